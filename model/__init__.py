@@ -1,0 +1,1 @@
+"""Everything that parses, without torch or HTTP."""

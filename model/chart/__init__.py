@@ -1,0 +1,1 @@
+"""The chart engine: a CRF over whole trees."""

@@ -1,0 +1,16 @@
+"""The one way in which loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first call, release the GIL, and keep the machine code for the next process."""
+    try:
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    except RuntimeError:  # No cache folder is writable.
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))

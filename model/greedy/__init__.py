@@ -1,0 +1,1 @@
+"""The greedy engine: a tagger that builds a tree from the bottom up."""

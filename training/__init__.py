@@ -1,0 +1,1 @@
+"""Everything that needs torch: corpora, networks, losses, the trainer and export."""

@@ -1,0 +1,76 @@
+"""What the trainer needs from a network, whichever engine it is for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from twigline.model.arrays import Array
+from twigline.model.brackets import TreeArrays
+from twigline.model.engine import Network, Parts
+from twigline.model.labels import Inventory
+
+
+class Learner(nn.Module, ABC):
+    engine: str
+
+    def __init__(self, inventory: Inventory) -> None:
+        super().__init__()
+        self.inventory = inventory
+
+    @abstractmethod
+    def loss(self, batch: TreeArrays) -> Tensor:
+        """Summed over the batch."""
+
+    @abstractmethod
+    def graphs(self) -> Mapping[str, nn.Module]:
+        """The modules that the engine calls, which become the ONNX files."""
+
+    def arrays(self) -> Mapping[str, Array]:
+        return {}
+
+    def tables(self) -> Mapping[str, Any]:
+        return {}
+
+    def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
+        return [{"params": trainable(self), "lr": learning_rate}]
+
+    def tensor(self, values: Array) -> Tensor:
+        return torch.as_tensor(values, device=next(self.parameters()).device)
+
+    def parts(self) -> Parts:
+        """The model as an engine sees it, still running in torch."""
+        networks = {name: self._network(module) for name, module in self.graphs().items()}
+        return Parts(self.inventory, networks, self.arrays(), self.tables())
+
+    def _network(self, module: nn.Module) -> Network:
+        def run(*inputs: Array) -> list[Array]:
+            with torch.no_grad():
+                outputs = module(*map(self.tensor, inputs))
+            return [*map(to_numpy, outputs if isinstance(outputs, tuple) else [outputs])]
+
+        return run
+
+
+def trainable(module: nn.Module) -> list[nn.Parameter]:
+    return [parameter for parameter in module.parameters() if parameter.requires_grad]
+
+
+def to_numpy(tensor: Tensor) -> Array:
+    return tensor.detach().float().cpu().contiguous().numpy()
+
+
+def with_gradient(value: float, *gradients: tuple[Tensor, Array]) -> Tensor:
+    """A scalar computed outside torch, joined to autograd by its gradients for some tensors."""
+    linear = torch.stack(
+        [
+            (
+                tensor.float()
+                * torch.as_tensor(gradient, dtype=torch.float32, device=tensor.device)
+            ).sum()
+            for tensor, gradient in gradients
+        ]
+    ).sum()
+    return linear - linear.detach() + value
