@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
 
+from twigline.model.heads import PUNCTUATION_TAGS
 from twigline.model.tree import Tree
 from twigline.model.treebank import bare_label
 
-PUNCTUATION_TAGS = frozenset({",", ":", "``", "''", "."})
 TRACE_TAG = "-NONE-"
 SHORT_SENTENCE_WORDS = 40
 
@@ -70,6 +71,18 @@ def score_parses(gold: Iterable[Tree], parses: Iterable[Tree]) -> Score:
     for wanted, found in zip(gold, parses, strict=True):
         score.add(wanted, found, by_gold_tags=True)
     return score
+
+
+def right_nodes(gold: Tree, test: Tree) -> list[bool | None]:
+    """Whether each of a parse's constituents matches. One that is only punctuation is not judged."""
+    scored = _scored_words(gold)
+    wanted, position = _brackets(gold.keeping(scored)), [0, *accumulate(scored)]
+    verdicts: list[bool | None] = []
+    for label, start, end in zip(test.labels, test.starts, test.ends, strict=True):
+        bracket = scored_label(label), position[start], position[end]
+        verdicts.append(wanted[bracket] > 0 if position[start] < position[end] else None)
+        wanted[bracket] -= 1
+    return verdicts
 
 
 def is_short(gold: Tree) -> bool:

@@ -1,12 +1,13 @@
 """The tree type. It is flat, so no operation recurses and depth is never a problem."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, compress
 from typing import TYPE_CHECKING
 
 from twigline.model.arrays import ints
 from twigline.model.brackets import BracketWriter, TreeArrays
+from twigline.model.heads import HEAD_RANKS, categories, heads_and_parents
 
 if TYPE_CHECKING:
     import nltk
@@ -74,6 +75,33 @@ class Tree:
         import nltk
 
         return nltk.Tree.fromstring(str(self))
+
+    def svg(self, confidence: Sequence[float] | None = None) -> str:
+        from twigline.model.drawing import draw
+
+        return draw(self, confidence)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def heads_and_parents(self) -> tuple[list[int], list[int | None]]:
+        """Each constituent's head word and parent, as indices."""
+        columns = categories(self.tags), categories(self.labels), ints(self.starts), ints(self.ends)
+        heads, parents = heads_and_parents(*columns, HEAD_RANKS)
+        return heads.tolist(), [None if parent < 0 else parent for parent in parents.tolist()]
+
+    def walk(self) -> Iterator[tuple[list[int], range]]:
+        """For each word, the constituents over it: those begun earlier, and those that it begins."""
+        enclosing: list[int] = []
+        node = 0
+        for word in range(len(self.words)):
+            while enclosing and self.ends[enclosing[-1]] <= word:
+                enclosing.pop()
+            first = node
+            while node < len(self.starts) and self.starts[node] == word:
+                node += 1
+            yield enclosing, range(first, node)
+            enclosing += range(first, node)
 
     def keeping(self, kept: Sequence[bool]) -> "Tree":
         """The tree over the words that are kept. Constituents left empty go too."""

@@ -17,7 +17,7 @@ from twigline.model.brackets import TreeArrays
 from twigline.model.cleaning import clean_english, strip_annotation
 from twigline.model.errors import InputError
 from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
-from twigline.model.scoring import PUNCTUATION_TAGS
+from twigline.model.heads import PUNCTUATION_TAGS
 from twigline.model.tree import Tree
 from twigline.model.treebank import read_treebank
 from twigline.model.words import normal_words

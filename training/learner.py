@@ -15,6 +15,8 @@ from twigline.model.labels import Inventory
 
 class Learner(nn.Module, ABC):
     engine: str
+    progress = 0.0  # The share of training that is done.
+    has_outliers = False  # Whether a few channels dwarf the rest, which int8 must allow for.
 
     def __init__(self, inventory: Inventory) -> None:
         super().__init__()
@@ -42,10 +44,10 @@ class Learner(nn.Module, ABC):
 
     def parts(self) -> Parts:
         """The model as an engine sees it, still running in torch."""
-        networks = {name: self._network(module) for name, module in self.graphs().items()}
+        networks = {name: self.network(module) for name, module in self.graphs().items()}
         return Parts(self.inventory, networks, self.arrays(), self.tables())
 
-    def _network(self, module: nn.Module) -> Network:
+    def network(self, module: nn.Module) -> Network:
         def run(*inputs: Array) -> list[Array]:
             with torch.no_grad():
                 outputs = module(*map(self.tensor, inputs))
@@ -64,13 +66,18 @@ def to_numpy(tensor: Tensor) -> Array:
 
 def with_gradient(value: float, *gradients: tuple[Tensor, Array]) -> Tensor:
     """A scalar computed outside torch, joined to autograd by its gradients for some tensors."""
-    linear = torch.stack(
-        [
-            (
-                tensor.float()
-                * torch.as_tensor(gradient, dtype=torch.float32, device=tensor.device)
-            ).sum()
-            for tensor, gradient in gradients
-        ]
-    ).sum()
-    return linear - linear.detach() + value
+    tensors = [tensor for tensor, _ in gradients]
+    known = [torch.from_numpy(gradient).to(tensor) for tensor, gradient in gradients]
+    joined: Tensor = _KnownGradient.apply(value, known, *tensors)  # type: ignore[no-untyped-call]
+    return joined
+
+
+class _KnownGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, value: float, gradients: list[Tensor], *tensors: Tensor) -> Tensor:
+        context.gradients = gradients
+        return torch.tensor(value, device=tensors[0].device)
+
+    @staticmethod
+    def backward(context: Any, *scale: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *(gradient * scale[0] for gradient in context.gradients)

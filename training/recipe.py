@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -55,13 +55,74 @@ class Data(Section):
 
 
 class Optimiser(Section):
-    """AdamW warms up and then decays to zero over all stages; the others keep one rate."""
+    """AdamW and Muon warm up and then decay to zero over all stages; the others keep one rate."""
 
-    kind: Literal["adamw", "sgd", "adadelta"] = "adamw"
+    kind: Literal["adamw", "muon", "sgd", "adadelta"] = "adamw"
     learning_rate: PositiveFloat
     batch_words: PositiveInt
     warmup: Share = 0.05
     weight_decay: float = Field(0.01, ge=0)
+
+
+class Words(Section):
+    """The vocabulary, and at most one source of its first vectors."""
+
+    width: PositiveInt = 100
+    min_count: PositiveInt = 2
+    max_count: PositiveInt | None = None
+    buckets: int = Field(16384, ge=8)  # For hashed affixes and shapes.
+    from_encoder: str | None = None
+    from_text: Path | None = None
+    from_file: Path | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if [self.from_encoder, self.from_text, self.from_file].count(None) < 2:
+            raise ValueError("give only one of from_encoder, from_text and from_file")
+        return self
+
+
+class GreedyNetwork(Section):
+    """The greedy engine over a contextual encoder."""
+
+    kind: Literal["greedy"]
+    words: Words = Words()
+    spelling_width: PositiveInt = 16
+    layers: PositiveInt = 4
+    width: PositiveInt = 192
+    memory: int = Field(128, gt=0, multiple_of=2)
+    inner: PositiveInt = 256
+    ancestor_width: PositiveInt = 96
+    window: PositiveInt = 5
+    hidden: PositiveInt = 256
+    dropout: Share = 0
+    word_dropout: Share = 0.05
+    # The share of batches, rising to this by the end, that follow the parser's own choices.
+    explore: Share = 0
+
+
+class PaperNetwork(Section):
+    """The greedy engine as Legrand and Collobert published it."""
+
+    kind: Literal["paper"]
+    words: Words = Words(min_count=6)
+    heads: bool = True
+    tag_width: PositiveInt = 20
+    window: PositiveInt = 7
+    hidden: PositiveInt = 500
+    voters: PositiveInt = 1
+
+
+class RuleNetwork(Section):
+    """The chart engine as Durrett and Klein published it."""
+
+    kind: Literal["rules"]
+    words: Words = Words()
+    features: Literal["sparse", "dense", "both"] = "both"
+    hidden: PositiveInt = 200
+    suffix_count: PositiveInt = 100
+    sparse_buckets: PositiveInt = 1 << 22
+    pruning: PositiveFloat = 9
 
 
 class SpanNetwork(Section):
@@ -80,10 +141,11 @@ class SpanNetwork(Section):
 class Recipe(Section):
     name: str = Field(pattern=r"^[\w.-]+$")
     seed: NonNegativeInt = 1
+    credits: list[str] = []  # Beside those of the sources.
     data: Data
     stages: list[Stage] = Field(min_length=1)
     optimiser: Optimiser
-    network: SpanNetwork
+    network: GreedyNetwork | PaperNetwork | RuleNetwork | SpanNetwork = Field(discriminator="kind")
     quantise: bool = True
 
     @model_validator(mode="after")
@@ -92,6 +154,16 @@ class Recipe(Section):
             if unknown := stage.mix.keys() - self.data.sources.keys():
                 raise ValueError(f"a stage mixes in {min(unknown)!r}, which is not in data.sources")
         return self
+
+    def what_is_learned(self) -> dict[str, Any]:
+        """The settings that a checkpoint depends on."""
+        free: dict[str, Any] = {
+            "name": True,
+            "credits": True,
+            "quantise": True,
+            "data": {"dev": True, "dev_sentences": True, "sources": {"__all__": {"credit"}}},
+        }
+        return self.model_dump(mode="json", exclude=free, exclude_defaults=True)
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -67,7 +67,7 @@ def chart_spans(batch: TreeArrays, firsts: Ints) -> tuple[Ints, Ints]:
 def span_crf_loss(scores: Tensor, batch: TreeArrays) -> Tensor:
     """The negative log likelihood of the gold trees, from the scores of `chart_spans`."""
     potentials = scores.logsumexp(1)  # Labels are independent given the brackets.
-    values = to_numpy(potentials)
+    values = to_numpy(potentials).astype(np.float64)
     log_partition, marginals, gold_spans, first = 0.0, [], [], 0
     for tree, length in enumerate(np.diff(batch.word_bounds).tolist()):
         chart = span_chart(length)
@@ -83,6 +83,7 @@ def span_crf_loss(scores: Tensor, batch: TreeArrays) -> Tensor:
 
 class SpanLearner(Learner):
     engine = "spans"
+    has_outliers = True
 
     def __init__(self, settings: SpanNetwork, inventory: Inventory) -> None:
         super().__init__(inventory)

@@ -16,7 +16,7 @@ class Forest(NamedTuple):
 
     An item is a span in some state; an edge is one way to build it from up to two earlier
     items. The last item is the root. An edge adds the score that it names, and may put a
-    labelled node over its item's span.
+    labelled node over its item's span. A label below `NO_LABEL` stands for a tag.
     """
 
     edge_bounds: Array  # [items + 1]
@@ -87,7 +87,7 @@ def expected_counts(forest: Forest, scores: Floats) -> tuple[float, Floats]:
 @compiled
 def best_nodes(forest: Forest, best_edges: Ints) -> Ints:
     """The labelled nodes of the best tree in pre-order, as rows of (label, start, end)."""
-    nodes = np.empty((2 * forest.ends[-1], 3), np.int64)
+    nodes = np.empty((3 * forest.ends[-1], 3), np.int64)
     stack = np.empty(forest.ends[-1] + 2, np.int64)
     stack[0] = len(best_edges) - 1
     count, depth = 0, 1

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twigline.model.arrays import Array, Ints
+from twigline.model.arrays import Array, Floats, Ints
 from twigline.model.chart.forest import (
     LABEL,
     LEFT,
@@ -24,6 +24,8 @@ from twigline.model.chart.forest import (
     RIGHT,
     SCORE,
     Forest,
+    inside,
+    outside,
 )
 from twigline.model.compiled import compiled
 
@@ -47,7 +49,15 @@ class SpanChart(NamedTuple):
 
 def span_chart(length: int, choices: int = 1) -> SpanChart:
     """Past `EXACT_WORDS`, a span is either narrow or runs to the end, which bounds the memory."""
-    return (_cached if length <= _CACHED_WORDS and choices == 1 else _make)(length, choices)
+    return (_cached if length <= _CACHED_WORDS and choices == 1 else _latest)(length, choices)
+
+
+def span_marginals(chart: SpanChart, potentials: Floats) -> tuple[Floats, Floats]:
+    """For each span, the probability that it is a node, and that it is a node's later children."""
+    forest, scores = chart.forest, potentials.astype(np.float64)
+    of_edges = outside(forest, scores, inside(forest, scores, True)[0])
+    as_rest = np.append(of_edges[forest.edge_bounds[4::3] - 1], 0)
+    return of_edges[forest.edge_bounds[2:-1:3]], as_rest * (chart.ends - chart.starts > 1)
 
 
 def _make(length: int, choices: int) -> SpanChart:
@@ -57,6 +67,7 @@ def _make(length: int, choices: int) -> SpanChart:
 
 
 _cached = lru_cache(maxsize=None)(_make)
+_latest = lru_cache(maxsize=1)(_make)  # A sentence asks for its chart more than once.
 
 
 @compiled
