@@ -25,10 +25,9 @@ class Pieces(NamedTuple):
 
 class PieceSplitter:
     def __init__(self, tokenizer_json: str) -> None:
-        self._tokenizer = Tokenizer.from_str(tokenizer_json)
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is only text.
+        tokenizer = Tokenizer.from_str(tokenizer_json)
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
         self._marks = [[mark] for mark in self._tokenizer.encode("").ids]
         self._placeholder = self._split("_")
 
@@ -36,7 +35,8 @@ class PieceSplitter:
         if len(word) > _LONGEST_WORD:
             word = word[: _LONGEST_WORD // 2] + word[-_LONGEST_WORD // 2 :]
         word = " " + word.encode(errors="replace").decode()
-        ids: list[int] = self._tokenizer.encode(word, add_special_tokens=False).ids
+        # A typed "[SEP]" is only text.
+        ids = self._tokenizer.encode(word, add_special_tokens=False, encode_special_tokens=True).ids
         return ids if len(ids) <= 2 * _EDGE_PIECES else ids[:_EDGE_PIECES] + ids[-_EDGE_PIECES:]
 
     def __call__(self, words: Sequence[str], word_bounds: Ints) -> Pieces:
