@@ -72,3 +72,6 @@ def _tag_prepositional_to(tree: Tree) -> None:
         for index, parent in enumerate(innermost):
             if tree.tags[index] == "TO" and parent in ("PP", "WHPP"):
                 tree.tags[index] = "IN"
+
+
+CLEANERS = {"english": clean_english, "generic": strip_annotation}

@@ -56,16 +56,19 @@ def draw(tree: Tree, confidence: Sequence[float] | None = None) -> str:
             for child in children[node]
         )
         shapes.append(
-            f'<g class="node" data-start="{tree.starts[index]}" data-end="{tree.ends[index]}"{style}>{note}'
+            f'<g class="node" data-start="{tree.starts[index]}" '
+            f'data-end="{tree.ends[index]}"{style}>{note}'
             f'<path d="{lines}" fill="none" stroke="currentColor" stroke-opacity=".55"/>'
-            f'<text x="{x:.0f}" y="{y}" font-weight="600" fill="currentColor">{_text(label)}</text></g>'
+            f'<text x="{x:.0f}" y="{y}" font-weight="600" fill="currentColor">'
+            f"{_text(label)}</text></g>"
         )
     for word, (spelling, tag) in enumerate(zip(tree.words, tree.tags, strict=True)):
         x = centres[word]
         shapes.append(
             f'<g class="word" data-start="{word}" data-end="{word + 1}">'
             f'<text x="{x:.0f}" y="{base}" font-size="11" fill="#5b6660">{_text(tag)}</text>'
-            f'<text x="{x:.0f}" y="{base + 22}" font-size="15" fill="#16201b">{_text(spelling)}</text></g>'
+            f'<text x="{x:.0f}" y="{base + 22}" font-size="15" fill="#16201b">'
+            f"{_text(spelling)}</text></g>"
         )
     width, height = round(right + _MARGIN), base + 28 + _MARGIN
     return (

@@ -127,10 +127,7 @@ class Parser:
         sentences: list[Sentence] = []
         check_chart_options(self.engine.has_chart, options, [])
         for segments in parts:
-            if options.k:
-                check_chart_options(
-                    True, options, np.diff(segments.bounds).tolist(), None, len(sentences)
-                )
+            check_chart_options(True, options, segments.lengths, None, len(sentences))
             sentences += self.parse_segments(segments, options)
         return sentences
 
@@ -145,6 +142,9 @@ class Parser:
             Sentence(None, text, starts[span], ends[span])
             for text, span in zip(texts, spans, strict=True)
         ]
+        if options.k:
+            for sentence in sentences:
+                sentence.alternatives = []
         for chosen in self._batches([span.stop - span.start for span in spans]):
             batch = [words[spans[index]] for index in chosen]
             required = constraints and [constraints[index] for index in chosen]

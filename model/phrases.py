@@ -11,10 +11,19 @@ if TYPE_CHECKING:
 Level = Literal["all", "outermost", "innermost"]
 
 
+def check_labels(labels: Collection[str], known: Collection[str]) -> None:
+    """A mistyped label would otherwise look like a text without such phrases."""
+    if not set(labels).issubset(known):
+        raise InputError(f"labels: this model has only {', '.join(sorted(known))}.")
+
+
 def select(
     constituents: Sequence["Constituent"], labels: Collection[str], level: Level
 ) -> list["Constituent"]:
-    """`outermost` keeps the matches inside no other match; `innermost`, those that hold none."""
+    """`outermost` keeps the matches inside no other match; `innermost`, those that hold none.
+
+    Each one's `parent` is changed to point into the list returned.
+    """
     if level not in get_args(Level):
         raise InputError(f"level must be one of: {', '.join(get_args(Level))}.")
     matches = [each for each in constituents if not labels or each.label in labels]
@@ -25,4 +34,10 @@ def select(
             kept[-1] = match
         elif level != "outermost" or not is_nested:
             kept.append(match)
+    enclosing: list[int] = []
+    for index, match in enumerate(kept):
+        while enclosing and kept[enclosing[-1]].token_end <= match.token_start:
+            enclosing.pop()
+        match.parent = enclosing[-1] if enclosing else None
+        enclosing.append(index)
     return kept

@@ -74,7 +74,7 @@ def score_parses(gold: Iterable[Tree], parses: Iterable[Tree]) -> Score:
 
 
 def right_nodes(gold: Tree, test: Tree) -> list[bool | None]:
-    """Whether each of a parse's constituents matches. One that is only punctuation is not judged."""
+    """Whether each of a parse's constituents matches. Punctuation alone is not judged."""
     scored = _scored_words(gold)
     wanted, position = _brackets(gold.keeping(scored)), [0, *accumulate(scored)]
     verdicts: list[bool | None] = []

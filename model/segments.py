@@ -27,12 +27,19 @@ class Segments(NamedTuple):
     ends: Ints
     texts: list[str]  # [sentences], from first token to last
 
+    @property
+    def lengths(self) -> list[int]:
+        lengths: list[int] = (self.bounds[1:] - self.bounds[:-1]).tolist()
+        return lengths
+
 
 def text_blocks(text: str) -> Iterator[str]:
     return (text[at : at + BLOCK_CHARACTERS] for at in range(0, len(text), BLOCK_CHARACTERS))
 
 
-def segment_text(blocks: Iterable[str], limit: int = MAX_SENTENCE_TOKENS) -> Iterator[Segments]:
+def segment_text(
+    blocks: Iterable[str], limit: int = MAX_SENTENCE_TOKENS, *, at_spaces: bool = False
+) -> Iterator[Segments]:
     """Running text, a few sentences at a time. Where the blocks were cut makes no difference."""
     held: list[str] = []
     offset = unsettled = size = 0
@@ -40,18 +47,20 @@ def segment_text(blocks: Iterable[str], limit: int = MAX_SENTENCE_TOKENS) -> Ite
         # Waiting for the text to double keeps a huge token linear.
         if size >= max(2 * unsettled, BLOCK_CHARACTERS):
             text = "".join(held)
-            segments, used = _sentences(text, offset, limit, is_whole=False)
+            segments, used = _sentences(text, offset, limit, at_spaces, is_whole=False)
             yield segments
             held, offset = [text[used:]], offset + used
             unsettled = size = len(text) - used
         held.append(block)
         size += len(block)
-    yield _sentences("".join(held), offset, limit, is_whole=True)[0]
+    yield _sentences("".join(held), offset, limit, at_spaces, is_whole=True)[0]
 
 
-def _sentences(text: str, offset: int, limit: int, *, is_whole: bool) -> tuple[Segments, int]:
+def _sentences(
+    text: str, offset: int, limit: int, at_spaces: bool, *, is_whole: bool
+) -> tuple[Segments, int]:
     """The sentences that no later text can change, and where the rest begins."""
-    words, starts, ends = tokens = tokenise(text)
+    words, starts, ends = tokens = tokenise(text, at_spaces=at_spaces)
     settled, used = len(words), len(text)
     if not is_whole:
         settled = int(np.searchsorted(ends, len(text) - _SETTLED_CHARACTERS)) - _SETTLED_TOKENS
@@ -97,9 +106,9 @@ def _too_long(which: str, limit: int) -> LimitError:
     )
 
 
-def segment_sentences(strings: Sequence[str]) -> Segments:
+def segment_sentences(strings: Sequence[str], *, at_spaces: bool = False) -> Segments:
     text = _BARRIER.join(strings)
-    words, starts, ends = tokenise(text)
+    words, starts, ends = tokenise(text, at_spaces=at_spaces)
     origins = bounds_of([len(string) + len(_BARRIER) for string in strings])
     bounds = np.searchsorted(starts, origins)
     texts = [

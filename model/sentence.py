@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from twigline.model.arrays import Floats, Ints
+from twigline.model.errors import LimitError
 from twigline.model.measures import Metrics, measure
 from twigline.model.phrases import Level, select
 from twigline.model.tree import Tree
+
+MAX_CONSTITUENT_CHARACTERS = 20_000_000  # Their text grows with depth times length.
 
 
 @dataclass
@@ -80,6 +83,11 @@ class Sentence:
         token_starts, token_ends = self.token_starts.tolist(), self.token_ends.tolist()
         starts = [token_starts[start] for start in tree.starts]
         ends = [token_ends[end - 1] for end in tree.ends]
+        if sum(ends) - sum(starts) > MAX_CONSTITUENT_CHARACTERS:
+            raise LimitError(
+                f"The constituents of the sentence at offset {self.start} would hold more than "
+                f"{MAX_CONSTITUENT_CHARACTERS:,} characters. Split it, or ask only for its tree."
+            )
         text, origin = self.text, token_starts[0]
         texts = [
             text[start - origin : end - origin] for start, end in zip(starts, ends, strict=True)

@@ -71,7 +71,7 @@ _ALTERNATIVES = [
     rf"(?<!{_APOSTROPHE}|\d|°)(?:(?!I)\p{{Lu}}\p{{M}}{{0,4}}+|v)\.(?=\s*+\p{{L}})",
     rf"(?<=\bet\s{{1,9}})al{_STOP}",
     # List markers, and words broken off.
-    rf"(?=\d\d?\.\s)(?<=(?:\A|[\0.!?…:;\"'“”‘’»)\]}}*]|\n\s*?\n)\s*?)\d\d?\.",
+    r"(?=\d\d?\.\s)(?<=(?:\A|[\0.!?…:;\"'“”‘’»)\]}*]|\n\s*?\n)\s*?)\d\d?\.",
     r"(?=\d\d?\.\s++\p{Ll})(?<=\b(?:and|or|then)\s+)\d\d?\.",
     r"(?<!-)[a-zA-Z]{1,2}-(?=\s)",
     # Contractions, with or without the apostrophe.
@@ -96,6 +96,8 @@ _ALTERNATIVES = [
     r"\p{Regional_Indicator}{1,2}+|\X",
 ]
 _TOKEN = regex.compile(f"(?![{_GAP}])({'|'.join(_ALTERNATIVES)})")
+_UNSPACED = regex.compile(f"((?![{_GAP}])[^\\s\\p{{Cc}}]++)")
+GAP = regex.compile(f"[{_GAP}]*+")  # What lies between two tokens.
 
 
 class Tokens(NamedTuple):
@@ -104,8 +106,9 @@ class Tokens(NamedTuple):
     ends: Ints
 
 
-def tokenise(text: str, at_most: int = 0) -> Tokens:
+def tokenise(text: str, at_most: int = 0, *, at_spaces: bool = False) -> Tokens:
+    """Text that is already tokenised is split only `at_spaces`."""
     # Gaps and tokens, in turn. Giving up the GIL at every match would cost more than it frees.
-    parts = _TOKEN.split(text, at_most, concurrent=False)
+    parts = (_UNSPACED if at_spaces else _TOKEN).split(text, at_most, concurrent=False)
     edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
     return Tokens(parts[1::2], edges[:-1:2], edges[1::2])

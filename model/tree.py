@@ -91,7 +91,7 @@ class Tree:
         return heads.tolist(), [None if parent < 0 else parent for parent in parents.tolist()]
 
     def walk(self) -> Iterator[tuple[list[int], range]]:
-        """For each word, the constituents over it: those begun earlier, and those that it begins."""
+        """For each word, the constituents over it: those begun earlier, and those it begins."""
         enclosing: list[int] = []
         node = 0
         for word in range(len(self.words)):

@@ -14,10 +14,10 @@ import numpy as np
 
 from twigline.model.arrays import Array, Ints, bounds_of, ints, ranges
 from twigline.model.brackets import TreeArrays
-from twigline.model.cleaning import clean_english, strip_annotation
+from twigline.model.cleaning import CLEANERS
 from twigline.model.errors import InputError
-from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.heads import PUNCTUATION_TAGS
+from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.tree import Tree
 from twigline.model.treebank import read_treebank
 from twigline.model.words import normal_words
@@ -28,8 +28,7 @@ _COLUMNS = (*_NAMED_COLUMNS, "starts", "ends", "word_counts", "node_counts")
 
 
 def clean_trees(path: Path, data: Data, encoding: str) -> Iterator[Tree]:
-    clean = clean_english if data.conventions == "english" else strip_annotation
-    for tree in map(clean, read_treebank(path, encoding)):
+    for tree in map(CLEANERS[data.conventions], read_treebank(path, encoding)):
         if tree.words:
             tree.labels = [data.rename.get(label, label) for label in tree.labels]
             yield tree
@@ -49,7 +48,7 @@ def casual_copy(tree: Tree, chance: random.Random) -> Tree:
 
 
 class Treebank:
-    """One source's trees with chains merged, numbered by its own lists of words, tags and labels."""
+    """One source's trees with chains merged, under its own numbers for words, tags and labels."""
 
     def __init__(self, source: Source, data: Data, root: Path, cache: Path, encoding: str) -> None:
         path = root / source.path

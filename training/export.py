@@ -55,9 +55,8 @@ def export(learner: Learner, corpus: Corpus, recipe: Recipe, out: Path, scratch:
             graphs[name] = _to_onnx(module, examples[name])
         parser = Parser.from_parts(manifest, unpack(pack(parts, graphs)))
         score = evaluate(parser, corpus.dev)
-        report(
-            f"Dev F1: {expected:.2f} in torch, {score.f1:.2f} in {'int8' if manifest.quantised else 'float'} ONNX."
-        )
+        precision = "int8" if manifest.quantised else "float"
+        report(f"Dev F1: {expected:.2f} in torch, {score.f1:.2f} in {precision} ONNX.")
         if score.f1 >= expected - _MAX_F1_LOSS:
             break
     else:

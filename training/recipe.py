@@ -166,11 +166,42 @@ class Recipe(Section):
         return self.model_dump(mode="json", exclude=free, exclude_defaults=True)
 
 
+def find_recipe(name: str) -> tuple[Path, Path]:
+    """A recipe's file, and the folder from which its paths start unless another is given."""
+    built_in = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.toml")}
+    if Path(name).is_file():
+        return Path(name), Path(name).parent
+    if name in built_in:
+        return built_in[name], Path("corpora")
+    raise InputError(f"{name} is neither a file nor one of: {', '.join(sorted(built_in))}.")
+
+
 def read_recipe(path: Path) -> Recipe:
     try:
-        return Recipe.model_validate(tomllib.loads("".join(read_lines(path))))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from None
+        return Recipe.model_validate(_read_table(path, ()))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise InputError(f"{path}: {'; '.join(problems)}") from None
+
+
+def _read_table(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in descendants:
+        raise InputError(f"{path} extends itself.")
+    try:
+        table = tomllib.loads("\n".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+    if "extends" not in table:
+        return table
+    name = str(table.pop("extends"))
+    base = path.parent / name if name.endswith(".toml") else find_recipe(name)[0]
+    return _merged(_read_table(base, (*descendants, path.resolve())), table)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """TOML has no null, so an empty string takes a setting away."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both_tables else value
+    return {key: value for key, value in merged.items() if value != ""}

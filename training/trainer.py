@@ -67,9 +67,7 @@ def fit(
             maxinterval=interval,
         )
         for rows in batches:
-            torch.manual_seed(
-                recipe.seed * 1_000_003 + step
-            )  # So that a resumed run repeats exactly.
+            torch.manual_seed(recipe.seed * 1_000_003 + step)  # A resumed run repeats exactly.
             learner.progress = (step + 0.5) / epoch_ends[-1]
             batch = corpus.batch(rows)
             with torch.autocast(device.type, torch.bfloat16, enabled=_has_bf16(device)):

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from twigline.model.arrays import ints
 from twigline.model.chart.pieces import PieceSplitter
 from twigline.model.errors import InputError
 from twigline.model.features import FIRST_WORD, WORD, Vocabulary, spelling_hashes
 from twigline.model.files import read_lines
-from twigline.model.arrays import ints
 from twigline.model.tokens import tokenise
 from twigline.training.recipe import Words
 from twigline.training.transformer import pretrained_file, pretrained_weights
@@ -91,9 +91,7 @@ def _principal_components(rows: Tensor, width: int) -> Tensor:
     rank = min(width, int(known.sum()), rows.shape[1])
     left, spread, _ = torch.pca_lowrank(rows[known], q=rank, niter=4)
     projected = torch.zeros(len(rows), width)
-    projected[known, :rank] = (
-        left * spread.sqrt()
-    )  # Half whitened, so no component drowns the rest.
+    projected[known, :rank] = left * spread.sqrt()  # Half whitened: none drowns the rest.
     return projected
 
 

@@ -1,6 +1,7 @@
 """The chart engine over a transformer, whose cost is one span score for each pair of fences."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import orjson
@@ -63,7 +64,7 @@ def overlapping_windows(bounds: list[int], size: int) -> Iterator[tuple[int, ...
     exactly one window, in which it has context on both sides.
     """
     margin = max(size // 8, 1)
-    for first, end in zip(bounds, bounds[1:], strict=False):
+    for first, end in pairwise(bounds):
         length, keep_from = min(end - first, size), first
         while keep_from < end:
             offset = min(max(keep_from - margin, first), end - length)

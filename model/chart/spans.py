@@ -35,7 +35,7 @@ _CACHED_WORDS = 64
 
 
 class SpanChart(NamedTuple):
-    """Span `s` has `choices` scores, from `s * choices` on. An edge's label is its score's index."""
+    """Span `s` has `choices` scores, from `s * choices` on. An edge's label indexes its score."""
 
     forest: Forest
     starts: Ints  # [spans]

@@ -80,7 +80,7 @@ class Rows:
         return TreeArrays(words, self.word_bounds, self.tags, *arrays), order
 
     def oracle(self, gold: TreeArrays) -> Ints:
-        """Tag each gold node that can still be built and waits for no other. Safe after mistakes."""
+        """Tag each gold node that can still be built and waits for no other, even after errors."""
         return _oracle(
             self.ancestors, self.lattice.bounds, self.facts, self._grammar.tag_count,
             gold.word_bounds, gold.node_bounds, gold.labels, gold.starts, gold.ends,
@@ -118,7 +118,7 @@ def _merge(
     top_categories: Ints,
     child_ranks: Ints,
 ) -> tuple[Ints, Ints, int]:
-    single, outside, end, inside = offsets(4 * len(top_categories) + 1)
+    single, outside, _, inside = offsets(4 * len(top_categories) + 1)
     merged, merged_bounds = np.empty(len(ancestors), np.int64), np.zeros(len(bounds), np.int64)
     size = rows = chain = best_rank = 0
     for row in range(len(bounds) - 1):

@@ -1,0 +1,1 @@
+"""The CoreNLP server's protocol, as far as its parser goes."""
