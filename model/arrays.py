@@ -12,7 +12,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Bytes: TypeAlias = NDArray[np.uint8]
 
 
-def ints(values: Sequence[int] | Array) -> Ints:
+def ints(values: Sequence[int] | Sequence[Sequence[int]] | Array) -> Ints:
     return np.asarray(values, dtype=np.int64)
 
 

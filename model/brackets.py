@@ -33,7 +33,8 @@ class BracketWriter:
 
     def write(self, trees: TreeArrays) -> list[str]:
         text = _write(
-            utf8(leaf_lines(trees.words)),
+            # NLTK takes a backslash to escape a closing bracket, unless a space comes between.
+            utf8(leaf_lines(trees.words).replace("\\\n", "\\ \n")),
             trees.word_bounds,
             trees.tags + self._first_tag,
             trees.node_bounds,

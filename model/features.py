@@ -52,7 +52,7 @@ def _hash_lines(cased: Bytes, lower: Bytes, count: int) -> Ints:
         # "McDonald's" has the shape AaAa'. Beyond ASCII, a capital is what lower-casing changes.
         first, shape, previous, runs = at, 6000, -1, 0
         while cased[at] != _NEWLINE:
-            kind = np.int64(cased[at])
+            kind = int(np.int64(cased[at]))
             if kind >= 0xC0:
                 same = min(start + at - first, end - 1)
                 changed = lower[same] != kind or lower[same + 1] != cased[at + 1]

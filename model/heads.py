@@ -49,7 +49,8 @@ def _ranks() -> Ints:
     ranks = np.full((len(_CATEGORIES) + 1,) * 2, 100)
     ranks[:, [_CATEGORIES[name] for name in MARK_TAGS]] = 102
     for parent, rule in _RULES.items():
-        searches, from_right = {}, False
+        searches: dict[str, int] = {}
+        from_right = False
         for order, search in enumerate(rule.split()):
             if search in "<>":
                 from_right = search == "<"

@@ -80,7 +80,7 @@ class Dispatcher:
         return self.parsers[name]
 
     def check(self, parser: Parser, options: Options, *, has_constraints: bool) -> None:
-        constraints = [] if has_constraints else None
+        constraints = () if has_constraints else None
         check_chart_options(parser.engine.has_chart, options, [], constraints, 0, self._chart_model)
 
     async def run(

@@ -25,7 +25,8 @@ Route = Callable[[Request], Awaitable[Response]]
 Schema = TypeVar("Schema", bound=Input)
 
 JSON = "application/json"
-_CHARSETS = ("utf-8", "us-ascii", "iso-8859-1", "windows-1252", "utf-16")
+# Python has codecs that no client means, and some of them take quadratic time.
+_CHARSETS = ("utf-8", "utf8", "us-ascii", "iso-8859-1", "latin-1", "windows-1252", "utf-16")
 _SMALL_BYTES = 1 << 16
 _LARGE_BODIES_AT_ONCE = 32
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, FailFast, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from twigline.model.greedy.explain import Iteration
 from twigline.model.measures import Metrics
@@ -11,8 +11,9 @@ from twigline.model.phrases import Level
 from twigline.model.records import Extra
 from twigline.model.sentence import Constituent, RatedConstituent, Token
 
-Strings = Annotated[list[str], FailFast()]
-Spans = Annotated[list[tuple[int, int]], FailFast()]
+_FAIL_FAST = Field(fail_fast=True)  # A million bad items would make a million errors.
+Strings = Annotated[list[str], _FAIL_FAST]
+Spans = Annotated[list[tuple[int, int]], _FAIL_FAST]
 
 
 class Input(BaseModel):
@@ -24,7 +25,7 @@ class Input(BaseModel):
 
     text: str | None = Field(None, description="Raw text, in which sentences are found for you.")
     sentences: Strings | None = Field(None, description="Exactly one result each, in order.")
-    tokens: Annotated[list[Strings], FailFast()] | None = Field(
+    tokens: Annotated[list[Strings], _FAIL_FAST] | None = Field(
         None, description="A list for each sentence. Tokens are never merged or split."
     )
     model: str | None = Field(None, description="A name from `/v1/models`. The first by default.")
@@ -37,9 +38,9 @@ class Input(BaseModel):
 
 
 class ParseRequest(Input):
-    include: Annotated[list[Extra], FailFast()] = Field(default_factory=list)
+    include: Annotated[list[Extra], _FAIL_FAST] = Field(default_factory=list)
     k: int | None = Field(None, ge=1, le=MAX_K, description="How many best trees. Chart models.")
-    constraints: Annotated[list[Spans], FailFast()] | None = Field(
+    constraints: Annotated[list[Spans], _FAIL_FAST] | None = Field(
         None, description="With `tokens`: each sentence's spans that must be nodes. Chart models."
     )
 

@@ -112,9 +112,9 @@ def _to_onnx(module: nn.Module, examples: Sequence[Sequence[Tensor]]) -> bytes:
         program = torch.onnx.export(
             module.eval(),
             inputs,
-            dynamic_shapes=shapes.dynamic_shapes(module, inputs),
+            dynamic_shapes=shapes.dynamic_shapes(module, inputs),  # type: ignore[no-untyped-call]
             opset_version=21,
-            verbose=False,  # type: ignore[no-untyped-call]
+            verbose=False,
         )
     assert program is not None
     model = program.model_proto

@@ -57,7 +57,7 @@ class GreedyLearner(Learner):
         nodes = self.tensor(rows.nodes)
         role_rows = nodes[:, :CHAIN] * ROLES + torch.arange(CHAIN, device=nodes.device)
         composed = (
-            roles.flatten(0, 1).index_select(0, role_rows.flatten()).unflatten(0, (-1, CHAIN))
+            roles.flatten(0, 1).index_select(0, role_rows.flatten()).view(len(nodes), CHAIN, -1)
         )
         chains = chains.to(roles.dtype)
         composed = composed.sum(1).to(roles.dtype) + chains.index_select(0, nodes[:, CHAIN])

@@ -15,7 +15,7 @@ from twigline.model.greedy.bioes import tag_count
 from twigline.model.greedy.engine import ROLES
 from twigline.model.greedy.memory import keep_share, recall
 from twigline.model.labels import Inventory
-from twigline.training.learner import to_numpy
+from twigline.training.learner import embedding_of, to_numpy
 from twigline.training.recipe import GreedyNetwork, PaperNetwork
 
 _HALF, _ONE = np.float32(0.5), np.float32(1)
@@ -100,7 +100,7 @@ class Embed(nn.Module):
     def __init__(self, settings: GreedyNetwork, vectors: Tensor) -> None:
         super().__init__()
         self.word_dropout = settings.word_dropout
-        self.words = nn.Embedding(*vectors.shape, _weight=vectors * 0.3)
+        self.words = embedding_of(vectors * 0.3)
         self.spellings = nn.Embedding(settings.words.buckets, settings.spelling_width)
         nn.init.normal_(self.spellings.weight, std=0.1)
         joined = vectors.shape[1] + (SPELLING_COLUMNS - 1) * settings.spelling_width
@@ -186,14 +186,14 @@ class PaperEncoder(nn.Module):
     def __init__(self, settings: PaperNetwork, tags: int, vectors: Tensor) -> None:
         super().__init__()
         self.use_heads = settings.heads
-        self.tagger_words = nn.Embedding(*vectors.shape, _weight=vectors.clone())
+        self.tagger_words = embedding_of(vectors)
         self.tagger_spellings = nn.Embedding(settings.words.buckets, 10)
         self.tagger = nn.Sequential(
             nn.Linear((2 * PaperNetworks.context + 1) * (vectors.shape[1] + 20), 300),
             nn.Hardtanh(),
             nn.Linear(300, tags),
         )
-        self.words = nn.Embedding(*vectors.shape, _weight=vectors.clone())
+        self.words = embedding_of(vectors)
         self.tags = nn.Embedding(tags, 2 * settings.tag_width)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -81,3 +81,7 @@ class _KnownGradient(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *scale: Tensor) -> tuple[Tensor | None, ...]:
         return None, None, *(gradient * scale[0] for gradient in context.gradients)
+
+
+def embedding_of(vectors: Tensor) -> nn.Embedding:
+    return nn.Embedding(len(vectors), vectors.shape[1], _weight=vectors.clone())

@@ -49,7 +49,8 @@ def _learn(recipe: Recipe, corpus: Corpus, root: Path, work: Path, encoding: str
     if settings.voters == 1:
         return fitted(greedy(PaperNetworks(settings, inventory, vectors)), recipe)
 
-    voters, alone = [], settings.model_copy(update={"voters": 1})
+    voters: list[PaperNetworks] = []
+    alone = settings.model_copy(update={"voters": 1})
     for seed in range(recipe.seed, recipe.seed + settings.voters):
         report(f"Voter {len(voters) + 1} of {settings.voters}")
         torch.manual_seed(seed)

@@ -70,7 +70,7 @@ class Words(Section):
     width: PositiveInt = 100
     min_count: PositiveInt = 2
     max_count: PositiveInt | None = None
-    buckets: int = Field(16384, ge=8)  # For hashed affixes and shapes.
+    buckets: int = Field(default=16384, ge=8)  # For hashed affixes and shapes.
     from_encoder: str | None = None
     from_text: Path | None = None
     from_file: Path | None = None

@@ -21,7 +21,7 @@ from twigline.model.features import FIRST_WORD, SHAPE, WORD, Vocabulary
 from twigline.model.labels import Inventory
 from twigline.model.words import normal_words
 from twigline.training.corpus import Corpus
-from twigline.training.learner import Learner, to_numpy, with_gradient
+from twigline.training.learner import Learner, embedding_of, to_numpy, with_gradient
 from twigline.training.recipe import RuleNetwork
 from twigline.training.span_learner import SpanHead, chart_spans, span_crf_loss
 
@@ -39,7 +39,7 @@ class FenceNetwork(nn.Module):
         self, settings: RuleNetwork, inventory: Inventory, vectors: Tensor, suffixes: int
     ) -> None:
         super().__init__()
-        self.words = nn.Embedding(*vectors.shape, _weight=vectors / 2, _freeze=True)
+        self.words = embedding_of(vectors / 2).requires_grad_(False)
         self.suffixes = nn.Embedding(FIRST_WORD + suffixes, 32)
         self.shapes = nn.Embedding(settings.words.buckets, 8)
         for table in (self.suffixes, self.shapes):

@@ -71,7 +71,8 @@ def hellinger_pca(vocabulary: Vocabulary, path: Path, width: int, encoding: str)
     for lines in _text_blocks(path, encoding):
         words = vocabulary.features(tokenise(" ".join(lines)).words)[:, WORD]
         for side, (own, near) in enumerate([(words[1:], words[:-1]), (words[:-1], words[1:])]):
-            np.add.at(counts, (own[near < contexts], side, near[near < contexts]), np.float32(1))
+            cells = ((2 * own + side) * contexts + near)[near < contexts]
+            np.add.at(counts.reshape(-1), cells, np.float32(1))
     shares = functional.normalize(torch.from_numpy(counts), p=1, dim=2).flatten(1)
     return _principal_components(shares.sqrt_(), width)
 

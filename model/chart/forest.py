@@ -81,7 +81,7 @@ def expected_counts(forest: Forest, scores: Floats) -> tuple[float, Floats]:
     totals, _ = inside(forest, scores, True)
     marginals = outside(forest, scores, totals)
     counts = np.bincount(forest.edges[:, SCORE] + 1, marginals, len(scores) + 1)[1:]
-    return float(totals[-1]), counts
+    return float(totals[-1]), counts.astype(np.float64, copy=False)
 
 
 @compiled

@@ -73,7 +73,7 @@ class RuleGrammar:
         spans, symbols = (ints(column).copy() for column in np.nonzero(state))
         item_bounds = np.searchsorted(spans, np.arange(len(state) + 1)) + 1
         edge_bounds, table = _edges(
-            chart.starts, chart.ends, chart.index, item_bounds,
+            chart.starts, chart.ends, chart.table, item_bounds,
             np.append(self.none, symbols), np.append(False, state[spans, symbols] == _SAFE),
             self.keys, self.first_chain, self.first_rest, self.top,
         )  # fmt: skip

@@ -40,10 +40,10 @@ class SpanChart(NamedTuple):
     forest: Forest
     starts: Ints  # [spans]
     ends: Ints  # [spans]
-    index: Array  # [start, width] -> span, through `find`
+    table: Array  # [start, width] -> span, through `find`
 
     def find(self, starts: Ints, ends: Ints) -> Ints:
-        spans: Ints = self.index[starts, np.minimum(ends - starts, self.index.shape[1] - 1)]
+        spans: Ints = self.table[starts, np.minimum(ends - starts, self.table.shape[1] - 1)]
         return spans
 
 

@@ -56,10 +56,11 @@ def within_chunks(transitions: Floats) -> Floats:
     """[4, labels]: the transitions B to E, I to E, B to I and I to I."""
     labels, _, end, inside = offsets(len(transitions))
     own = np.arange(labels)
-    return transitions[
+    within: Floats = transitions[
         own + np.array([[0], [inside], [0], [inside]]),
         own + np.array([[end], [end], [inside], [inside]]),
     ]
+    return within
 
 
 class Viterbi:

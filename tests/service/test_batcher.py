@@ -20,10 +20,9 @@ NOVEL = "The hold was full of old rope. " * 4000
 class Gated:
     """An engine that waits at the word `hold`, and fails at `poison` and `fatal`."""
 
-    has_chart = False
-
     def __init__(self, engine):
-        self.engine, self.batches = engine, []
+        self.real_parse, self.batches = engine.parse, []
+        engine.parse = self.parse
         self.gate, self.reached = threading.Event(), threading.Event()
 
     def parse(self, words, bounds, **options):
@@ -35,14 +34,14 @@ class Gated:
             raise ValueError(" ".join(words))
         if "fatal" in words:
             raise SystemExit
-        return self.engine.parse(words, bounds, **options)
+        return self.real_parse(words, bounds, **options)
 
 
 class Rig(Server):
     def __init__(self, stack, **settings):
         super().__init__(None, free_port())
         parser = twigline.load()
-        self.engine = parser.engine = Gated(parser.engine)
+        self.engine = Gated(parser.engine)
         app = create_app(Settings(**settings), [parser])
         server = uvicorn.Server(uvicorn.Config(app, port=self.port, log_config=None, ws="none"))
         thread = threading.Thread(target=server.run)
