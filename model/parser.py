@@ -27,7 +27,7 @@ from twigline.model.segments import (
 from twigline.model.sentence import Alternative, Sentence
 
 _ITEMS_AT_ONCE = 2048
-_WORDS_AT_ONCE = 1500  # Enough to spread each call's fixed cost, and few enough to stay in cache.
+_WORDS_AT_ONCE = 2500  # Enough to spread each call's fixed cost, and few enough to stay in cache.
 
 
 def make_engine(kind: str, parts: Parts) -> Engine:

@@ -244,8 +244,9 @@ class VotedWindow(nn.Module):
         # Gather first: `ancestors` has rows for nodes that are not yet made.
         gathered = ancestors.index_select(0, windows.flatten())
         places = torch.arange(gathered.shape[0], device=windows.device).view_as(windows)
-        shares = zip(self.windows, gathered.chunk(len(self.windows), dim=1), strict=True)
-        return torch.stack([window(share, places) for window, share in shares]).mean(0)
+        shares = gathered.view(gathered.shape[0], len(self.windows), -1)
+        scores = [window(shares[:, member], places) for member, window in enumerate(self.windows)]
+        return torch.stack(scores).mean(0)
 
 
 class VotedNetworks(Networks):

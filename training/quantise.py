@@ -12,24 +12,22 @@ from torch.onnx import ops
 
 # Seven bits: with eight, ONNX Runtime's sums saturate on x86 processors without VNNI.
 _WEIGHT_LIMIT = 63
+_SMOOTHINGS = (0.5, 0.65, 0.8, 0.95)
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, layer: nn.Linear, low: Tensor, high: Tensor, *, smooth: bool) -> None:
-        """`low` and `high` are each input channel's range.
-
-        To `smooth` is to move half of each channel's size into the weights (Xiao et al. 2023,
-        SmoothQuant), so that a few huge channels do not use up the whole range.
+    def __init__(self, layer: nn.Linear, inputs: Tensor, smoothing: float) -> None:
+        """`inputs` are examples. `smoothing` is how much of each channel's size moves into the
+        weights (Xiao et al. 2023, SmoothQuant), so that a few huge ones do not use up the range.
         """
         super().__init__()
-        self.in_features, self.smooth = layer.in_features, smooth
+        self.in_features, self.smooth = layer.in_features, smoothing > 0
+        low, high = inputs.aminmax(dim=0)
         weight, shrink = layer.weight.detach(), torch.ones_like(low)
-        if smooth:
+        if smoothing:
             sizes = torch.maximum(-low, high)
-            shrink = (
-                weight.abs().amax(0).clamp(min=1e-5)
-                / sizes.clamp(min=float(sizes.median()) / 4 + 1e-5)
-            ).sqrt()
+            sizes = sizes.clamp(min=float(sizes.median()) / 4 + 1e-5)
+            shrink = weight.abs().amax(0).clamp(min=1e-5) ** (1 - smoothing) / sizes**smoothing
         weight = weight / shrink
         lowest, highest = (low * shrink).min().clamp(max=0), (high * shrink).max().clamp(min=1e-6)
         weight_scale = weight.abs().amax(1).clamp(min=1e-12) / _WEIGHT_LIMIT
@@ -42,6 +40,11 @@ class Int8Linear(nn.Module):
         self.weight_scale = nn.Buffer(weight_scale)
         self.weight_zero = nn.Buffer(torch.zeros((), dtype=torch.int8))
         self.bias = nn.Buffer(layer.bias.detach())
+
+    def error(self, inputs: Tensor, expected: Tensor) -> float:
+        steps = (inputs * self.shrink / self.scale).round() * self.scale
+        outputs = steps @ (self.weight * self.weight_scale) + self.bias
+        return float((outputs - expected).square().sum())
 
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = inputs * self.shrink if self.smooth else inputs
@@ -81,10 +84,10 @@ def quantised(
 ) -> nn.Module:
     """A copy in int8, with ranges measured on the example inputs."""
     module = copy.deepcopy(module)
-    ranges: dict[nn.Module, list[Tensor]] = {}
+    seen: dict[nn.Module, list[Tensor]] = {}
 
     def observe(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        ranges.setdefault(layer, []).extend(inputs[0].flatten(0, -2).aminmax(dim=0))
+        seen.setdefault(layer, []).append(inputs[0].flatten(0, -2))
 
     for layer in module.modules():
         if isinstance(layer, nn.Linear):
@@ -94,8 +97,15 @@ def quantised(
             module(*inputs)
     for name, layer in list(module.named_modules()):
         if isinstance(layer, nn.Linear):
-            low, high = torch.stack(ranges[layer]).aminmax(dim=0)
-            module.set_submodule(name, Int8Linear(layer, low, high, smooth=smooth))
+            smoothings = _SMOOTHINGS if smooth else [0.0]
+            module.set_submodule(name, _closest(layer, torch.cat(seen.pop(layer)), smoothings))
         elif isinstance(layer, nn.Embedding) and layer.weight.numel() > 1 << 19:
             module.set_submodule(name, Int8Embedding(layer))
     return module
+
+
+def _closest(layer: nn.Linear, inputs: Tensor, smoothings: Sequence[float]) -> Int8Linear:
+    some = inputs[:: len(inputs) // 1000 + 1]
+    expected = nn.functional.linear(some, layer.weight, layer.bias).detach()
+    candidates = [Int8Linear(layer, inputs, smoothing) for smoothing in smoothings]
+    return min(candidates, key=lambda candidate: candidate.error(some, expected))
