@@ -6,7 +6,7 @@ MODELS ?= models
 LABELLER ?= accurate
 JOBS ?= 2
 
-.PHONY: weights labels greynir
+.PHONY: weights labels greynir lock
 .SECONDARY:
 
 weights: $(MODELS)/fast/manifest.json $(MODELS)/accurate/manifest.json
@@ -41,3 +41,7 @@ $(MODELS)/greynir-greedy/manifest.json $(MODELS)/greynir-chart/manifest.json: | 
 $(CORPORA)/greynir/dev.mrg:
 	awk 'NR % 15' $(CORPORA)/greynir/train.mrg > $(CORPORA)/greynir/rest.mrg
 	awk 'NR % 15 == 0' $(CORPORA)/greynir/train.mrg > $@
+
+lock:
+	uv pip compile pyproject.toml --universal --python-version 3.11 --generate-hashes \
+		--no-header --no-annotate --quiet --output-file deploy/requirements.lock

@@ -54,19 +54,20 @@ _URL_TAIL = rf"(?:{_URL_PART}++|[.,;:!?'’]{{1,3}}+(?={_URL_PART})|\({_URL_PART
 _STOP = r"\.(?!\.\.?(?!\.))"  # But not the start of an ellipsis.
 
 _ALTERNATIVES = [
-    # Most tokens end here.
-    r"[a-zA-Z][a-z]*+(?=[ ,])(?<!nt|nna|tta|nnot|mme|hats|\b[iI](?:m|ve))",
+    # Most tokens end here, which spares them all the rarer alternatives.
+    r"[a-zA-Z][a-z]*+(?=[ ,;?!\n])(?<!nt|nna|tta|nnot|mme|hats|\b[iI](?:m|ve))",
     r",++",
-    r"\.(?= [^.])",
+    r"[.;?](?= [^.])",
+    r'["“”()](?=[ -~])',
     rf"(?i:(?:https?|ftp|file)://|mailto:|www\.(?=\w)){_URL_TAIL}",
     r"\w[\w.+%-]{0,63}+@\w[\w-]{0,62}+(?:\.\w[\w-]{0,62}+){0,8}+",
-    rf"(?:\w[\w-]{{0,62}}+\.){{1,5}}(?:{_any_of(_DOMAINS)}|(?i:{_any_of(_EXTENSIONS)})){_END}(?:/{_URL_TAIL})?",
+    rf"(?:\w[\w-]{{0,62}}+\.(?=\w)){{1,5}}(?:{_any_of(_DOMAINS)}|(?i:{_any_of(_EXTENSIONS)})){_END}(?:/{_URL_TAIL})?",
     rf"(?<!{_ALNUM})[@#]\p{{L}}\w*+",
     r"-[LR][RSC]B-",
     # Abbreviations keep their full stop.
-    rf"(?i:{_any_of(_ABBREVIATIONS)}){_STOP}",
-    rf"{_any_of(_CAPITALISED_ABBREVIATIONS)}{_STOP}",
-    rf"(?i:{_any_of(_BEFORE_NUMBERS)})\.(?=\s*+\d)",
+    rf"(?=[a-zA-Z]{{2,6}}+\.)"
+    rf"(?:(?i:{_any_of(_ABBREVIATIONS)})|{_any_of(_CAPITALISED_ABBREVIATIONS)}){_STOP}",
+    rf"(?=[a-zA-Z]{{1,4}}+\.)(?i:{_any_of(_BEFORE_NUMBERS)})\.(?=\s*+\d)",
     rf"{_LETTER}(?:\.{_LETTER}{_END}){{1,6}}+(?:{_STOP})?",
     rf"(?<!{_APOSTROPHE}|\d|°)(?:(?!I)\p{{Lu}}\p{{M}}{{0,4}}+|v)\.(?=\s*+\p{{L}})",
     rf"(?<=\bet\s{{1,9}})al{_STOP}",
@@ -88,7 +89,7 @@ _ALTERNATIVES = [
     r"(?:1-)?(?:\d{3}[-/])?\d{3}-\d{4}(?!\d)|\d{5}-\d{4}(?!\d)|\d-\d{4}(?!\d)",
     rf"\d[\d.,:]{{0,15}}+(?<=\d)(?=(?i:[ap]\.?m|[kmc]?m|[km]?g|lbs?|oz|ft|mph|[kmg]b|k|bn|hrs?|mins?|yrs?){_END})",
     rf"(?<![^{_GAP}($])\.\d++",
-    rf"(?:(?i:{_any_of(_PREFIXES)})-(?={_ALNUM})){{0,2}}+{_WORD}",
+    rf"(?:(?=[a-zA-Z]{{1,7}}+-)(?i:{_any_of(_PREFIXES)})-(?={_ALNUM})){{0,2}}+{_WORD}",
     # Emoticons, and runs of punctuation.
     rf"(?:[:;=]-?(?:\)++|[(DPp]|/(?!/))|<3|\^_*+\^){_END}",
     r"[.!?]++(?<=[!?])|\.++|[!?]++|-++|\*++|=++|_++|~++|\+++|<++|>++|#++|\$++|/++|``|['’‘]{2}",

@@ -23,6 +23,7 @@ from twigline.model.treebank import read_treebank
 from twigline.model.words import normal_words
 from twigline.training.recipe import Data, Source, Stage
 
+_SMALL_WORDS = {"a", "an", "and", "as", "at", "by", "for", "in", "of", "on", "or", "the", "to"}
 _NAMED_COLUMNS = ("words", "tags", "labels")
 _COLUMNS = (*_NAMED_COLUMNS, "starts", "ends", "word_counts", "node_counts")
 
@@ -47,6 +48,18 @@ def casual_copy(tree: Tree, chance: random.Random) -> Tree:
     return tree
 
 
+def headline_copy(tree: Tree, chance: random.Random) -> Tree:
+    """The tree with capitals that say nothing about which words are names."""
+    tree = tree.keeping([word != "." for word in tree.words])
+    words, style = normal_words(tree.words), chance.random()
+    if style < 0.3:
+        words = [word.upper() for word in words]
+    else:
+        small = {"n't"} | (_SMALL_WORDS if style < 0.8 else set())
+        words = [word if word in small else word[:1].upper() + word[1:] for word in words]
+    return Tree(words, tree.tags, tree.labels, tree.starts, tree.ends)
+
+
 class Treebank:
     """One source's trees with chains merged, under its own numbers for words, tags and labels."""
 
@@ -54,7 +67,8 @@ class Treebank:
         path = root / source.path
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        settings = (source.casual, data.conventions, data.rename, data.max_words, encoding)
+        copies = source.casual, source.headlines
+        settings = (copies, data.conventions, data.rename, data.max_words, encoding)
         folder = cache / hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
         if not folder.exists():
             _store(_examples(path, source, data, encoding), folder)
@@ -78,6 +92,8 @@ def _examples(path: Path, source: Source, data: Data, encoding: str) -> Iterator
     chance = random.Random(0)
     for tree in clean_trees(path, data, encoding):
         copies = [tree, casual_copy(tree, chance)] if chance.random() < source.casual else [tree]
+        if source.headlines and chance.random() < source.headlines:
+            copies.append(headline_copy(tree, chance))
         for copy in copies:
             # A parser gives one constituent under TOP, so other roots have nothing to teach it.
             rooted = copy.labels and copy.ends[0] - copy.starts[0] == len(copy.words)

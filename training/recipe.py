@@ -30,8 +30,10 @@ class Source(Section):
 
     path: Path
     credit: str = ""
-    # Shares of its trees to add again lower-cased and unpunctuated, as people type.
+    # The share of its trees to add again lower-cased and unpunctuated, as people type.
     casual: Share = 0
+    # The share to add again in the capitals of a headline.
+    headlines: Share = 0
     # Whether its trees count towards the tags, labels and grammar. Model-labelled ones need not.
     gold: bool = True
 
