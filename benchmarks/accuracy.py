@@ -65,7 +65,9 @@ def reliability(corpora):
     figure, panels = pyplot.subplots(1, 2, figsize=(7.5, 3.7), layout="constrained", sharey=True)
     for model in SHIPPED:
         judged = judge_confidence(twigline.load(model), gold).values()
-        for panel, title, (claimed, right) in zip(panels, ["Constituents", "Whole trees"], judged, strict=True):
+        for panel, title, (claimed, right) in zip(
+            panels, ["Constituents", "Whole trees"], judged, strict=True
+        ):
             bins = np.minimum(claimed * 10, 9).astype(int)
             counts, said, was = (np.bincount(bins, each, 10) for each in (None, claimed, right))
             near = right[abs(claimed - 0.9) <= 0.025].mean()

@@ -37,7 +37,9 @@ class Client:
     async def send(self, body=None):
         """The status, the reply and the seconds taken. With no body, it asks for /health."""
         began = time.perf_counter()
-        pair = self.idle.pop() if self.idle else await asyncio.open_connection("127.0.0.1", self.port)
+        pair = (
+            self.idle.pop() if self.idle else await asyncio.open_connection("127.0.0.1", self.port)
+        )
         pair[1].write(request_bytes(body))
         head = await pair[0].readuntil(b"\r\n\r\n")
         reply = await pair[0].readexactly(int(head.split(b"content-length:")[1].split()[0]))
@@ -96,7 +98,9 @@ async def overload(size=64, duration=60):
                         await asyncio.sleep(early)
                     tasks.create_task(one(number % len(bodies)))
 
-        health = await Client(server).latencies(itertools.repeat(None), asyncio.create_task(flood()))
+        health = await Client(server).latencies(
+            itertools.repeat(None), asyncio.create_task(flood())
+        )
         share = statuses[200] / (time.perf_counter() - began) / peak
         row(
             f"{3 * peak:,.0f} requests/s of {size} sentences, three times capacity, for {duration} s",
@@ -172,7 +176,12 @@ async def faults():
 async def extremes():
     with serving(prefix=ON_SERVER_CORE) as server:
         client = Client(server)
-        for title, unit in [("One token", "x"), ("No full stop", "the cat "), ("Brackets", "("), ("Quotes", '"')]:
+        for title, unit in [
+            ("One token", "x"),
+            ("No full stop", "the cat "),
+            ("Brackets", "("),
+            ("Quotes", '"'),
+        ]:
             results = []
             for field, size in [("text", 100_000), ("text", 1_000_000), ("sentences", 1_000_000)]:
                 text = unit * (size // len(unit))

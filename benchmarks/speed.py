@@ -145,7 +145,9 @@ def http_rates():
         batched = wrk(server, 1, 64)[0]
         row("HTTP, one sentence a request, 64 connections", f"{batched:,.0f} requests/s")
         connection = http.client.HTTPConnection("127.0.0.1", server.port)
-        bodies = [json.dumps({"text": each}) for each in SENTENCES[:20_000] if word_count([each]) == 20]
+        bodies = [
+            json.dumps({"text": each}) for each in SENTENCES[:20_000] if word_count([each]) == 20
+        ]
         times = [seconds(lambda b=body: post(connection, "/v1/parse", b), 1) for body in bodies]
         median, p99 = (1000 * percentile(times, share) for share in (0.5, 0.99))
         row("HTTP, one client, 20 words", f"{median:.2f} ms median, {p99:.2f} ms p99")

@@ -10,7 +10,7 @@ from twigline.model.compiled import compiled
 from twigline.model.engine import Constraints, Parses, Parts
 from twigline.model.features import PADDING, Vocabulary
 from twigline.model.greedy.bioes import Viterbi
-from twigline.model.greedy.crf import posterior
+from twigline.model.greedy.crf import Posterior, posterior
 from twigline.model.greedy.memory import recall
 from twigline.model.greedy.rows import CHAIN, FIRST, HEAD, LAST, PLACE, Grammar, Rows
 
@@ -56,8 +56,7 @@ class GreedyEngine:
         for _, scores, path in steps:
             if confidence:
                 lattice = rows.lattice
-                own = lattice._replace(score_rows=np.arange(len(path)))
-                found = posterior(scores[lattice.score_rows], self._transitions, own, path)
+                found = self.posterior(rows, scores, path)
                 log_probability[lattice.score_rows[lattice.bounds[:-1]]] += found.log_probability
                 rows.merge(path)
                 node_confidence.append(
@@ -73,6 +72,10 @@ class GreedyEngine:
             node_confidence=np.concatenate(node_confidence)[order],
             tree_confidence=np.exp(log_probability[word_bounds[:-1]]),
         )
+
+    def posterior(self, rows: Rows, scores: Floats, path: Ints) -> Posterior:
+        own = rows.lattice._replace(score_rows=np.arange(len(path)))
+        return posterior(scores[rows.lattice.score_rows], self._transitions, own, path)
 
     def begin(self, words: Sequence[str], word_bounds: Ints) -> tuple[Rows, Iterator[Step]]:
         """Encode and tag the words. The caller merges each step's path before taking the next."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twigline.model.arrays import ints, log_sum_exp
+from twigline.model.arrays import ints
 from twigline.model.greedy.bioes import tag_names
 from twigline.model.greedy.engine import GreedyEngine
 from twigline.model.greedy.rows import CHAIN, FIRST, LAST
@@ -16,7 +16,7 @@ _LEAST_SHOWN = 0.05
 
 @dataclass
 class Ancestor:
-    """`scores` is a softmax of the network's scores, for the tags of its iteration."""
+    """`scores` are the CRF's marginal probabilities of its iteration's tags."""
 
     label: str
     token_start: int
@@ -38,8 +38,9 @@ def iterations(engine: GreedyEngine, inventory: Inventory, words: Sequence[str])
     names, found = tag_names(chains), []
     rows, steps = engine.begin(words, ints([0, len(words)]))
     for _, scores, path in steps:
-        own = scores[rows.lattice.score_rows]
-        shares = np.exp(own - log_sum_exp(own)[:, None]).astype(float)
+        # The loss's gradient is each tag's marginal, less one on the chosen path.
+        shares = engine.posterior(rows, scores, path).score_gradient.astype(float)
+        shares[np.arange(len(path)), path] += 1
         likely = {*path.tolist(), *np.flatnonzero(shares.max(axis=0) > _LEAST_SHOWN).tolist()}
         shown = sorted(likely, key=lambda tag: (names[tag][2:], "OSBIE".index(names[tag][0])))
         ancestors = [
