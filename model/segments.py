@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twigline.model.arrays import Ints, bounds_of
+from twigline.model.arrays import Ints, bounds_of, ints
 from twigline.model.boundaries import sentence_bounds
 from twigline.model.errors import InputError, LimitError
 from twigline.model.tokens import tokenise
@@ -109,6 +109,8 @@ def _too_long(which: str, limit: int) -> LimitError:
 def segment_sentences(strings: Sequence[str], *, at_spaces: bool = False) -> Segments:
     text = _BARRIER.join(strings)
     words, starts, ends = tokenise(text, at_spaces=at_spaces)
+    if len(strings) == 1 and words:  # The commonest request, for which NumPy's calls cost most.
+        return Segments(words, ints([0, len(words)]), starts, ends, [text[starts[0] : ends[-1]]])
     origins = bounds_of([len(string) + len(_BARRIER) for string in strings])
     bounds = np.searchsorted(starts, origins)
     texts = [

@@ -28,6 +28,7 @@ from twigline.service.exchange import error_reply
 from twigline.service.metrics import forget_dead_workers
 from twigline.service.observer import Observer
 from twigline.service.settings import Settings
+from twigline.service.shortcut import Shortcut
 
 _PLAYGROUND = Path(__file__).parent / "playground"
 _ONLY_FROM_HERE = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'"
@@ -62,6 +63,10 @@ def create_app(settings: Settings, parsers: Sequence[Parser]) -> FastAPI:
         app.include_router(router)
     app.add_api_route("/", _playground, include_in_schema=False)
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND))
+    ours = [each for router in routers for each in router.routes if isinstance(each, APIRoute)]
+    app.add_middleware(
+        Shortcut, routes={each.path: each.endpoint for each in ours if each.methods == {"POST"}}
+    )
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -70,9 +75,7 @@ def create_app(settings: Settings, parsers: Sequence[Parser]) -> FastAPI:
             allow_headers=["Authorization", "X-Request-ID"],
             expose_headers=["Retry-After", "X-Request-ID"],
         )
-    paths = {
-        each.path for router in routers for each in router.routes if isinstance(each, APIRoute)
-    }
+    paths = {each.path for each in ours}
     app.add_middleware(Observer, paths=paths, access_log=settings.access_log)
     return app
 

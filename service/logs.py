@@ -1,5 +1,6 @@
 """JSON lines on standard error. Nothing here is ever given users' text."""
 
+import asyncio
 import logging
 import sys
 import traceback
@@ -7,10 +8,34 @@ from datetime import UTC, datetime
 
 import orjson
 
+_LINES_AT_ONCE = 16
+
+
+def line(level: str, message: str, **fields: object) -> str:
+    entry = {"time": datetime.now(UTC), "level": level, "message": message, **fields}
+    return orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE).decode()
+
 
 def log(level: str, message: str, **fields: object) -> None:
-    entry = {"time": datetime.now(UTC), "level": level, "message": message, **fields}
-    sys.stderr.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE).decode())
+    sys.stderr.write(line(level, message, **fields))
+
+
+class AccessLog:
+    """The requests that end together share one write, small enough for a pipe to keep whole."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+
+    def add(self, **fields: object) -> None:
+        if not self._lines:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._lines.append(line("info", "request", **fields))
+        if len(self._lines) == _LINES_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        lines, self._lines = self._lines, []
+        sys.stderr.write("".join(lines))
 
 
 def describe(error: BaseException) -> dict[str, object]:

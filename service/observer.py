@@ -10,7 +10,7 @@ from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from twigline.service import metrics
-from twigline.service.logs import log
+from twigline.service.logs import AccessLog
 
 _PLAIN_ID = re.compile(rb"[\w-]{1,64}")
 
@@ -19,7 +19,8 @@ class Observer:
     """Plain ASGI: Starlette's request-and-response middleware costs as much as a short parse."""
 
     def __init__(self, app: ASGIApp, paths: Collection[str], access_log: bool) -> None:
-        self._app, self._paths, self._access_log = app, paths, access_log
+        self._app, self._paths = app, paths
+        self._access_log = AccessLog() if access_log else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -50,7 +51,7 @@ class Observer:
             durations.observe(seconds)
             if self._access_log and is_post:
                 milliseconds = round(1000 * seconds, 2)
-                log("info", "request", id=scope["id"], route=route, status=status, ms=milliseconds)
+                self._access_log.add(id=scope["id"], route=route, status=status, ms=milliseconds)
 
 
 @cache
