@@ -103,7 +103,7 @@ async def overload(size=64, duration=60):
         )
         share = statuses[200] / (time.perf_counter() - began) / peak
         row(
-            f"{3 * peak:,.0f} requests/s of {size} sentences, three times capacity, for {duration} s",
+            f"{3 * peak:,.0f} requests/s of {size} sentences (3× capacity) for {duration} s",
             f"{dict(statuses)}, every 200 correct, {share:.0%} of peak throughput, "
             f"/health p99 {percentile(health, 0.99):.0f} ms, peak {megabytes(server, 'VmHWM')} MB",
         )

@@ -29,6 +29,7 @@ JSON = "application/json"
 _CHARSETS = ("utf-8", "utf8", "us-ascii", "iso-8859-1", "latin-1", "windows-1252", "utf-16")
 _SMALL_BYTES = 1 << 16
 _LARGE_BODIES_AT_ONCE = 32
+_STALLED_SECONDS = 60
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 
@@ -165,11 +166,14 @@ class Reply(Response):
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         chunks = self._chunks[::-1]
         self._chunks.clear()
-        while chunks:
-            body = chunks.pop()
-            await send({"type": "http.response.body", "body": body, "more_body": bool(chunks)})
-            if chunks:
+        with suppress(TimeoutError):  # A client that stops reading may not pin the reply for ever.
+            while len(chunks) > 1:
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await send(
+                        {"type": "http.response.body", "body": chunks.pop(), "more_body": True}
+                    )
                 await asyncio.sleep(0)
+            await send({"type": "http.response.body", "body": chunks.pop()})
 
 
 def json_list(head: bytes, chunks: list[bytes]) -> Reply:
