@@ -6,7 +6,7 @@ import statistics
 import time
 from pathlib import Path
 
-SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
+SERVER_CORE, CLIENT_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 ALL_CORES = os.sched_getaffinity(0)
 ON_SERVER_CORE = ["taskset", "-c", str(SERVER_CORE)]
 

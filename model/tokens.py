@@ -55,7 +55,8 @@ _STOP = r"\.(?!\.\.?(?!\.))"  # But not the start of an ellipsis.
 
 _ALTERNATIVES = [
     # Most tokens end here, which spares them all the rarer alternatives.
-    r"[a-zA-Z][a-z]*+(?=[ ,;?!\n])(?<!nt|nna|tta|nnot|mme|hats|\b[iI](?:m|ve))",
+    r"[a-zA-Z][a-z]*+(?=[ ,;?!\n])"
+    r"(?<!nt|nna|tta|nnot|mme|(?:hat|[hH]e|here)s|(?:ou|ey)[rv]e|\b[iI](?:m|ve))",
     r",++",
     r"[.;?](?= [^.])",
     r'["“”()](?=[ -~])',
@@ -80,7 +81,8 @@ _ALTERNATIVES = [
     rf"(?<![^{_GAP}]){_CLITIC}(?!{_APOSTROPHE})",
     rf"(?i:can(?=not{_END})|(?:gon|wan)(?=na{_END})|(?:got|out)(?=ta{_END})|(?:lem|gim)(?=me{_END}))",
     rf"(?i:(?:do|does|did|is|was|were|are|ca|wo|could|would|should|have|has|had|ai)(?=nt{_END}))",
-    rf"(?:[iI](?=(?:m|ve){_END})|(?i:that|what)(?=s{_END}))",
+    rf"(?:[iI](?=(?:m|ve){_END})|(?i:that|what|s?he|there)(?=s{_END}))",
+    rf"(?i:(?:you|they)(?=[rv]e{_END}))",
     rf"(?<!{_ALNUM}){_APOSTROPHE}(?:\d\ds?|em|til|cause|tis|n{_APOSTROPHE}){_END}",
     rf"(?i:w/o|b/c|n/a|w/(?=\s)|c\+\+|[cf]#){_END}",
     r"(?:US|[ACS]|NZ|HK)\$",

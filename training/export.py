@@ -20,7 +20,7 @@ from twigline.model.folder import Manifest, pack, unpack, write_folder
 from twigline.model.parser import Parser, make_engine
 from twigline.training.corpus import Corpus
 from twigline.training.learner import Learner
-from twigline.training.quantise import quantised
+from twigline.training.quantise import quantise_early, quantised
 from twigline.training.recipe import Recipe
 from twigline.training.trainer import report
 
@@ -117,6 +117,7 @@ def _to_onnx(module: nn.Module, examples: Sequence[Sequence[Tensor]]) -> bytes:
             verbose=False,
         )
     assert program is not None
+    quantise_early(program.model)
     model = program.model_proto
     graph = model.graph
     # The exporter notes each node's source file, which would leak the trainer's paths.

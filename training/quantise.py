@@ -5,8 +5,10 @@ Every scale is fixed here, so a sentence's result cannot depend on its batch.
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import torch
+from onnxscript.rewriter import RewriteRule
 from torch import Tensor, nn
 from torch.onnx import ops
 
@@ -109,3 +111,15 @@ def _closest(layer: nn.Linear, inputs: Tensor, smoothings: Sequence[float]) -> I
     expected = nn.functional.linear(some, layer.weight, layer.bias).detach()
     candidates = [Int8Linear(layer, inputs, smoothing) for smoothing in smoothings]
     return min(candidates, key=lambda candidate: candidate.error(some, expected))
+
+
+def quantise_early(model: Any) -> None:
+    """Rewrites an exported graph to join bytes rather than floats, which changes no result."""
+
+    def late(op: Any, left: Any, right: Any, scale: Any, zero: Any) -> Any:
+        return op.QuantizeLinear(op.Concat(left, right, axis=1), scale, zero)
+
+    def early(op: Any, left: Any, right: Any, scale: Any, zero: Any) -> Any:
+        return op.Concat(*(op.QuantizeLinear(each, scale, zero) for each in (left, right)), axis=1)
+
+    RewriteRule(late, early).apply_to_model(model)

@@ -1,5 +1,6 @@
 """`twigline parse`: files of any size, in order, in constant memory."""
 
+import gc
 import io
 import signal
 import sys
@@ -29,7 +30,6 @@ from twigline.model.segments import (
 from twigline.model.sentence import Sentence
 
 Share = tuple[int, Segments]  # With the number of its first sentence.
-_load = cache(Parser)
 
 
 @dataclass
@@ -73,6 +73,13 @@ def parse_files(
     for lines in map(answer, shares) if jobs == 1 else _in_parallel(answer, shares, jobs):
         sys.stdout.buffer.write(lines)
         sys.stdout.buffer.flush()
+
+
+@cache
+def _load(model: str) -> Parser:
+    parser = Parser(model)
+    gc.freeze()  # Each full collection would otherwise walk all of numba.
+    return parser
 
 
 def _answer(model: str, output: Output, share: Share) -> bytes:

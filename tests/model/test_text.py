@@ -33,6 +33,7 @@ def sentences_of(text):
     ("text", "tokens"),
     [
         ("We can't, won’t or cannot.", "We ca n't , wo n’t or can not ."),
+        ("Hes sure youre not, im told", "He s sure you re not , i m told"),
         ("a well-known e-mail", "a well - known e-mail"),
         ("Dr. O'Neil's $1,024.50 (5%)", "Dr. O'Neil 's $ 1,024.50 ( 5 % )"),
         ("Mail jo@example.org, at 9:30.", "Mail jo@example.org , at 9:30 ."),
