@@ -53,6 +53,7 @@ def segment_text(
             unsettled = size = len(text) - used
         held.append(block)
         size += len(block)
+    held.append("\n")  # So that a final newline makes no difference.
     yield _sentences("".join(held), offset, limit, at_spaces, is_whole=True)[0]
 
 
@@ -107,7 +108,7 @@ def _too_long(which: str, limit: int) -> LimitError:
 
 
 def segment_sentences(strings: Sequence[str], *, at_spaces: bool = False) -> Segments:
-    text = _BARRIER.join(strings)
+    text = _BARRIER.join([*strings, ""])  # The last string must end just as the others do.
     words, starts, ends = tokenise(text, at_spaces=at_spaces)
     if len(strings) == 1 and words:  # The commonest request, for which NumPy's calls cost most.
         return Segments(words, ints([0, len(words)]), starts, ends, [text[starts[0] : ends[-1]]])

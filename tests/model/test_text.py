@@ -11,7 +11,13 @@ from toy import SENTENCES
 
 from twigline import InputError, LimitError
 from twigline.model import files
-from twigline.model.segments import MAX_SENTENCE_TOKENS, join, segment_text, text_blocks
+from twigline.model.segments import (
+    MAX_SENTENCE_TOKENS,
+    join,
+    segment_sentences,
+    segment_text,
+    text_blocks,
+)
 from twigline.model.tokens import tokenise
 
 AWKWARD = [
@@ -88,6 +94,38 @@ def test_any_text_gives_trees_that_account_for_it(fast, text):
                 covered[at] += 1
     for character, count in zip(text, covered, strict=True):
         assert count == 1 or (count == 0 and regex.match(r"[\s\p{Cc}\p{Cf}]", character))
+
+
+EDGES = [
+    "1.",
+    "w/",
+    "th-",
+    "No.",
+    "A.",
+    "et",
+    "al.",
+    "and",
+    "'s",
+    ".5",
+    "@a",
+    "b",
+    ".",
+    ";",
+    "(",
+    " ",
+]
+
+
+@settings(max_examples=500)
+@given(st.lists(TEXTS | st.lists(st.sampled_from(EDGES), max_size=3).map("".join), max_size=4))
+def test_a_strings_tokens_do_not_depend_on_its_neighbours(strings):
+    alone = [word for string in strings for word in segment_sentences([string]).words]
+    assert segment_sentences(strings).words == alone
+
+
+@pytest.mark.parametrize("text", ["Fill the glass. 3.", "Tea w/", "See fig."])
+def test_a_final_newline_makes_no_difference(text):
+    assert join([*segment_text([text])]).words == join([*segment_text([text, "\n"])]).words
 
 
 @settings(max_examples=60)
