@@ -14,7 +14,6 @@ from collections import Counter
 from contextlib import suppress
 
 import psutil
-import uvloop
 from inputs import CLIENT_CORE, ON_SERVER_CORE, percentile, row, sample_sentences
 from serving import serving, wait_until
 
@@ -75,7 +74,12 @@ def groups_of(size, items):
     return [items[at : at + size] for at in range(0, len(items), size)]
 
 
-async def overload(size=64, duration=60):
+async def overload():
+    for size in (64, 8):
+        await overload_with(size)
+
+
+async def overload_with(size, duration=60):
     some = SENTENCES[:6400]
     expected = groups_of(size, [str(s.tree) for s in twigline.load().parse_sentences(some)])
     bodies = [{"sentences": group} for group in groups_of(size, some)]
@@ -195,4 +199,4 @@ if __name__ == "__main__":
     SENTENCES = sample_sentences(sys.argv[1], 40_000)
     os.sched_setaffinity(0, {CLIENT_CORE})
     for name in sys.argv[2:] or PARTS:
-        uvloop.run(PARTS[name]())
+        asyncio.run(PARTS[name]())

@@ -41,6 +41,8 @@ def serve(overrides: Mapping[str, Any]) -> None:
             port=settings.port,
             workers=settings.workers,
             ws="none",
+            # uvloop is no faster here, and drops connections when thousands arrive at once.
+            loop="asyncio",
             log_config=LOG_CONFIG,
             access_log=False,
             server_header=False,
