@@ -1,8 +1,11 @@
 """From trees as published to trees as a parser should give them."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 from twigline.model.scoring import TRACE_TAG
 from twigline.model.tree import Tree
-from twigline.model.treebank import bare_label
+from twigline.model.treebank import bare_label, read_treebank
 
 _CODED_BRACKETS = {
     "-LRB-": ("-LRB-", "-LRB-"),
@@ -74,4 +77,7 @@ def _tag_prepositional_to(tree: Tree) -> None:
                 tree.tags[index] = "IN"
 
 
-CLEANERS = {"english": clean_english, "generic": strip_annotation}
+def read_cleaned(path: Path, conventions: str, encoding: str) -> Iterator[Tree]:
+    """The trees of a treebank that still have words once they are cleaned."""
+    clean = {"english": clean_english, "generic": strip_annotation}[conventions]
+    return (tree for tree in map(clean, read_treebank(path, encoding)) if tree.words)

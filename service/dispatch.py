@@ -15,7 +15,7 @@ from twigline.service.work import Work, text_work
 
 _SHORT_TOKENS = 120
 _SHORT_LANE_SHARE = 10  # Those who send a sentence expect its tree soon, or a refusal at once.
-_CHART_COST = 15  # A chart model takes about this many times as long over a token.
+_CHART_COST = 15  # What a chart model's token counts for, against a greedy model's.
 _LEAST_CHARGE = 10  # A request costs something, however little it holds.
 _WATCH_AFTER_SECONDS = 0.05  # Most replies come sooner than a watching task would pay for itself.
 
@@ -94,7 +94,7 @@ class Dispatcher:
         """The rendered sentences, in chunks. Cancelling this stops the work."""
         loop = asyncio.get_running_loop()
         job = Job(work.pieces, options, render, self.settings.max_reply_bytes, loop.create_future())
-        # Each further tree costs about a quarter of the first.
+        # Each further tree counts for a quarter of the first.
         tokens = work.tokens * (3 + (options.k or 1)) // 4
         lane = self._lanes[parser.name, tokens <= _SHORT_TOKENS]
 

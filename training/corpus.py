@@ -14,12 +14,11 @@ import numpy as np
 
 from twigline.model.arrays import Array, Ints, bounds_of, ints, ranges
 from twigline.model.brackets import TreeArrays
-from twigline.model.cleaning import CLEANERS
+from twigline.model.cleaning import read_cleaned
 from twigline.model.errors import InputError
 from twigline.model.heads import PUNCTUATION_TAGS
 from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.tree import Tree
-from twigline.model.treebank import read_treebank
 from twigline.model.words import normal_words
 from twigline.training.recipe import Data, Source, Stage
 
@@ -29,10 +28,9 @@ _COLUMNS = (*_NAMED_COLUMNS, "starts", "ends", "word_counts", "node_counts")
 
 
 def clean_trees(path: Path, data: Data, encoding: str) -> Iterator[Tree]:
-    for tree in map(CLEANERS[data.conventions], read_treebank(path, encoding)):
-        if tree.words:
-            tree.labels = [data.rename.get(label, label) for label in tree.labels]
-            yield tree
+    for tree in read_cleaned(path, data.conventions, encoding):
+        tree.labels = [data.rename.get(label, label) for label in tree.labels]
+        yield tree
 
 
 def casual_copy(tree: Tree, chance: random.Random) -> Tree:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from twigline.model.cleaning import CLEANERS
+from twigline.model.cleaning import read_cleaned
 from twigline.model.errors import InputError
 from twigline.model.files import read_lines
 from twigline.model.parser import Parser
 from twigline.model.scoring import SHORT_SENTENCE_WORDS, Score, is_short
 from twigline.model.tree import Tree
-from twigline.model.treebank import numbered_trees, read_treebank
+from twigline.model.treebank import numbered_trees
 
 _ROWS = {
     "Sentences": "sentences",
@@ -26,8 +26,7 @@ _ROWS = {
 def evaluate_file(path: Path, model: str, encoding: str) -> str:
     """The gold trees are cleaned as the model's own training trees were."""
     parser = Parser(model)
-    clean = CLEANERS[parser.manifest.recipe["data"]["conventions"]]
-    gold = [tree for tree in map(clean, read_treebank(path, encoding)) if tree.words]
+    gold = [*read_cleaned(path, parser.manifest.recipe["data"]["conventions"], encoding)]
     if not gold:
         raise InputError(f"{path} holds no trees.")
     sentences = parser.parse_tokens(tree.words for tree in gold)
