@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,14 @@ from twigline.model.arrays import Array
 from twigline.model.brackets import TreeArrays
 from twigline.model.engine import Network, Parts
 from twigline.model.labels import Inventory
+
+
+class Cut(NamedTuple):
+    """Of these weights, only the slices that are `kept` along a dimension remain."""
+
+    weights: Tensor
+    dimension: int
+    kept: Tensor
 
 
 class Learner(nn.Module, ABC):
@@ -38,6 +46,10 @@ class Learner(nn.Module, ABC):
 
     def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
         return [{"params": trainable(self), "lr": learning_rate}]
+
+    def cuts(self) -> list[Cut]:
+        """Asked after each step, while the gradients are still there."""
+        return []
 
     def tensor(self, values: Array) -> Tensor:
         return torch.as_tensor(values, device=next(self.parameters()).device)

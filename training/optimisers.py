@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from twigline.training.learner import Learner, trainable
+from twigline.training.learner import Cut, Learner, trainable
 from twigline.training.recipe import Optimiser
 
 
 class Descent:
     def __init__(self, learner: Learner, settings: Optimiser) -> None:
-        self._settings, self._weights = settings, trainable(learner)
+        self._learner, self._settings, self._weights = learner, settings, trainable(learner)
         self._is_published = settings.kind in ("sgd", "adadelta")
         self._optimisers = _optimisers(learner, settings)
         self._peaks = [group["lr"] for group in self._groups()]
@@ -32,7 +32,18 @@ class Descent:
                 group["lr"] = peak * share
         for optimiser in self._optimisers:
             optimiser.step()
-            optimiser.zero_grad()
+        cuts = self._learner.cuts()
+        self._learner.zero_grad()
+        for cut in cuts:
+            self._apply(cut)
+
+    def _apply(self, cut: Cut) -> None:
+        for optimiser in self._optimisers:
+            state = optimiser.state.get(cut.weights, {})
+            for name, moments in state.items():
+                if moments.shape == cut.weights.shape:
+                    state[name] = moments.index_select(cut.dimension, cut.kept)
+        cut.weights.data = cut.weights.data.index_select(cut.dimension, cut.kept)
 
     def state(self) -> list[dict[str, Any]]:
         return [optimiser.state_dict() for optimiser in self._optimisers]

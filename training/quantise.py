@@ -23,7 +23,7 @@ class Int8Linear(nn.Module):
         weights (Xiao et al. 2023, SmoothQuant), so that a few huge ones do not use up the range.
         """
         super().__init__()
-        self.in_features, self.smooth = layer.in_features, smoothing > 0
+        self.in_features, self.smooth = inputs.shape[1], smoothing > 0
         low, high = inputs.aminmax(dim=0)
         weight, shrink = layer.weight.detach(), torch.ones_like(low)
         if smoothing:

@@ -127,6 +127,14 @@ class RuleNetwork(Section):
     pruning: PositiveFloat = 9
 
 
+class Thinning(Section):
+    """The shares of attention heads and inner units to keep, and of training spent choosing."""
+
+    heads: float = Field(gt=0, le=1)
+    units: float = Field(gt=0, le=1)
+    until: float = Field(0.2, gt=0, le=0.9)
+
+
 class SpanNetwork(Section):
     """The chart engine over a pretrained transformer."""
 
@@ -134,6 +142,7 @@ class SpanNetwork(Section):
     encoder: str
     layers: PositiveInt | None = None
     frozen_layers: NonNegativeInt = 0
+    thinning: Thinning | None = None
     encoder_learning_rate: PositiveFloat = 5e-5
     hidden: PositiveInt = 256
     product: PositiveInt = 64

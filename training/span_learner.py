@@ -15,8 +15,9 @@ from twigline.model.chart.forest import expected_counts
 from twigline.model.chart.pieces import Pieces, PieceSplitter, first_fences, word_positions
 from twigline.model.chart.spans import span_chart
 from twigline.model.labels import Inventory
-from twigline.training.learner import Learner, to_numpy, trainable, with_gradient
+from twigline.training.learner import Cut, Learner, to_numpy, trainable, with_gradient
 from twigline.training.recipe import SpanNetwork
+from twigline.training.thinning import Thinner
 from twigline.training.transformer import Transformer, pretrained_file
 
 
@@ -92,6 +93,7 @@ class SpanLearner(Learner):
         self.splitter = PieceSplitter(self.tokenizer_json)
         self.encoder = Transformer(settings.encoder, settings.layers, settings.dropout)
         self.encoder.freeze(settings.frozen_layers)
+        self.thinner = Thinner(self.encoder, settings.thinning) if settings.thinning else None
         fence_width = settings.hidden + settings.product
         self.words = WordHead(
             self.encoder.width, len(inventory.tags), fence_width, settings.dropout
@@ -119,6 +121,9 @@ class SpanLearner(Learner):
         ids, shapes, position_ids, owners = self.tensor(grid).view(4, row_count, row_length)
         mask = (owners[:, None, :, None] != owners[:, None, None, :]) * -1e4
         return self.encoder(ids, shapes, position_ids, mask), places
+
+    def cuts(self) -> list[Cut]:
+        return self.thinner.cuts(self.progress) if self.thinner else []
 
     def graphs(self) -> Mapping[str, nn.Module]:
         return {"encoder": self.encoder, "words": self.words, "spans": self.spans}

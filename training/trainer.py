@@ -74,6 +74,7 @@ def fit(
                 loss = learner.loss(batch)
             descent.step(loss, learner.progress)
             step, words, total_loss = step + 1, words + len(batch.words), total_loss + loss.item()
+            del loss  # Its graph remembers the shapes that the weights had before any cut.
             speed = words / (time.monotonic() - began)
             summary = f"loss {total_loss / words:.3f} a word, {speed:,.0f} words/s"
             batches.set_postfix_str(summary, refresh=False)

@@ -34,28 +34,40 @@ def pretrained_weights(encoder: str) -> dict[str, Tensor]:
     }
 
 
+class Dropout(nn.Dropout):
+    """Draws a byte for each unit. Torch's own draws eight, in a tenth of a CPU's training time."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return input
+        draws = input.new_empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        dropped = round(self.p * 256)
+        kept = draws.view(torch.uint8)[: input.numel()].view_as(input) >= dropped
+        return input * kept.to(input.dtype).mul_(256 / (256 - dropped))
+
+
 class Layer(nn.Module):
     def __init__(self, config: dict[str, Any], dropout: float) -> None:
         super().__init__()
         width, inner = config["hidden_size"], config["intermediate_size"]
-        self.heads = config["num_attention_heads"]
+        self.head_width: int = width // config["num_attention_heads"]
         self.query_key_value = nn.Linear(width, 3 * width)
         self.attention_out = nn.Linear(width, width)
         self.attention_norm = nn.LayerNorm(width, config["layer_norm_eps"])
         self.up = nn.Linear(width, inner)
         self.down = nn.Linear(inner, width)
         self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, length: int, mask: Tensor | None) -> Tensor:
-        width = states.shape[1]  # states: [rows * length, width]
-        projected = self.query_key_value(states).view(
-            -1, length, 3, self.heads, width // self.heads
-        )
+        """[rows * length, width], in and out."""
+        projected = self.query_key_value(states)
+        heads = projected.shape[1] // (3 * self.head_width)  # Thinning may have left fewer.
+        projected = projected.view(-1, length, 3, heads, self.head_width)
         query, key, value = projected.permute(2, 0, 3, 1, 4).unbind()
-        weights = (query * (width // self.heads) ** -0.5) @ key.transpose(2, 3)
+        weights = (query * self.head_width**-0.5) @ key.transpose(2, 3)
         attended = (weights if mask is None else weights + mask).softmax(-1).to(value.dtype) @ value
-        update = self.attention_out(attended.transpose(1, 2).reshape(-1, width))
+        update = self.attention_out(attended.transpose(1, 2).reshape(-1, heads * self.head_width))
         states = self.attention_norm(states + self.dropout(update))
         update = self.down(functional.gelu(self.up(states)))
         normed: Tensor = self.norm(states + self.dropout(update))

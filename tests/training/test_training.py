@@ -1,18 +1,14 @@
-import json
-
 import httpx
 import pytest
 import torch
-from safetensors.torch import save_file
+from encoders import write_random_encoder
 from serving import serving
-from tokenizers import Tokenizer
 from toy import toy_trees
 
 import twigline
 from twigline import Tree
 from twigline.cli import main
 from twigline.model.evaluation import evaluate
-from twigline.model.folder import locate
 from twigline.training import optimisers, trainer
 
 RECIPE = """
@@ -53,7 +49,8 @@ kind = "spans"
 encoder = "encoder"
 encoder_learning_rate = 0.01
 hidden = 32
-dropout = 0
+dropout = 0.02
+thinning = { heads = 0.5, units = 0.5 }
 """
 HELD_OUT = [*map(Tree.from_string, toy_trees(20, seed=2))]
 
@@ -75,29 +72,6 @@ def train(tmp_path, monkeypatch):
         return twigline.load(out)
 
     return run
-
-
-def write_random_encoder(folder):
-    folder.mkdir()
-    tokenizer = locate("accurate") / "tokenizer.json"
-    (folder / "tokenizer.json").write_bytes(tokenizer.read_bytes())
-    pieces = Tokenizer.from_file(str(tokenizer)).compile().get_vocab_size()
-    config = {"model_type": "bert", "vocab_size": pieces, "layer_norm_eps": 1e-5}
-    config |= {"hidden_size": 32, "intermediate_size": 32}
-    config |= {"num_attention_heads": 2, "num_hidden_layers": 1}
-    (folder / "config.json").write_text(json.dumps(config))
-    torch.manual_seed(0)
-    tables = {"word": pieces, "position": 32, "token_type": 2}
-    weights = {f"embeddings.{k}_embeddings.weight": torch.randn(n, 32) for k, n in tables.items()}
-    layer = "encoder.layer.0"
-    for name in ["embeddings", f"{layer}.attention.output", f"{layer}.output"]:
-        weights[f"{name}.LayerNorm.weight"] = torch.ones(32)
-        weights[f"{name}.LayerNorm.bias"] = torch.zeros(32)
-    linear = [f"attention.self.{part}" for part in ("query", "key", "value")]
-    for name in [*linear, "attention.output.dense", "intermediate.dense", "output.dense"]:
-        weights[f"{layer}.{name}.weight"] = torch.randn(32, 32) / 10
-        weights[f"{layer}.{name}.bias"] = torch.zeros(32)
-    save_file(weights, folder / "model.safetensors")
 
 
 def test_a_tiny_greedy_model_trains_exports_and_serves(train, tmp_path):
@@ -128,14 +102,18 @@ def test_both_chart_models_learn_and_keep_their_promises(train, tmp_path, networ
     assert (long.approximate, long.tree.words) == (True, words * 60)
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(train, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("network", [GREEDY, SPANS], ids=["greedy", "spans"])
+def test_an_interrupted_run_resumes_to_the_same_weights(
+    train, tmp_path, monkeypatch, capsys, network
+):
     monkeypatch.setattr("twigline.training.pipeline.export", lambda *_: None)
     monkeypatch.setattr(twigline, "load", lambda _: None)
-    train(GREEDY, "whole")
+    write_random_encoder(tmp_path / "encoder")
+    train(network, "whole")
     step = optimisers.Descent.step
 
     def interrupted(descent, loss, progress):
-        if progress > 0.05:
+        if progress > 0.1:
             raise KeyboardInterrupt
         step(descent, loss, progress)
 
@@ -143,13 +121,13 @@ def test_an_interrupted_run_resumes_to_the_same_weights(train, tmp_path, monkeyp
         patch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
         patch.setattr(optimisers.Descent, "step", interrupted)
         with pytest.raises(SystemExit):
-            train(GREEDY, "broken")
-    train(GREEDY, "broken")
+            train(network, "broken")
+    train(network, "broken")
     assert "Resuming" in capsys.readouterr().err
     whole, broken = (torch.load(tmp_path / f"{n}.work/checkpoint.pt") for n in ("whole", "broken"))
     torch.testing.assert_close(broken["learner"], whole["learner"], rtol=0, atol=0)
     with pytest.raises(SystemExit, match="another recipe"):
-        train(GREEDY.replace("inner = 32", "inner = 8"), "broken")
+        train(network.replace("hidden = 32", "hidden = 8"), "broken")
 
 
 def test_a_folder_of_other_files_is_never_replaced(train, tmp_path):
