@@ -19,6 +19,7 @@ from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from twigline.model.parser import Parser
 from twigline.service import probes, routes
@@ -37,7 +38,7 @@ _ONLY_FROM_HERE = "default-src 'self'; img-src 'self' data:; base-uri 'none'; fo
 _SWITCH_SECONDS = 0.0002
 
 
-def create_app(settings: Settings, parsers: Sequence[Parser]) -> FastAPI:
+def create_app(settings: Settings, parsers: Sequence[Parser]) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         sys.setswitchinterval(_SWITCH_SECONDS)
@@ -64,20 +65,19 @@ def create_app(settings: Settings, parsers: Sequence[Parser]) -> FastAPI:
     app.add_api_route("/", _playground, include_in_schema=False)
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND))
     ours = [each for router in routers for each in router.routes if isinstance(each, APIRoute)]
-    app.add_middleware(
-        Shortcut, routes={each.path: each.endpoint for each in ours if each.methods == {"POST"}}
+    # Wrapped by hand: `add_middleware` would put four of FastAPI's own layers further out.
+    wrapped: ASGIApp = Shortcut(
+        app, {each.path: each.endpoint for each in ours if each.methods == {"POST"}}
     )
     if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
+        wrapped = CORSMiddleware(
+            wrapped,
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "X-Request-ID"],
             expose_headers=["Retry-After", "X-Request-ID"],
         )
-    paths = {each.path for each in ours}
-    app.add_middleware(Observer, paths=paths, access_log=settings.access_log)
-    return app
+    return Observer(wrapped, {each.path for each in ours}, settings.access_log)
 
 
 async def _playground() -> Response:

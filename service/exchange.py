@@ -12,7 +12,6 @@ from typing import TypeVar
 import orjson
 from fastapi import Request, Response
 from pydantic import ValidationError
-from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from twigline.service import metrics
@@ -90,19 +89,19 @@ async def read_body(request: Request) -> bytes:
     chunks, size = [], 0
     try:
         if int(request.headers.get("content-length", 0)) <= limit:
-            async for chunk in request.stream():
-                chunks.append(chunk)
-                size += len(chunk)
+            while (message := await request.receive())["type"] == "http.request":
+                chunks.append(message["body"])
+                size += len(chunks[-1])
                 if size > limit:
                     break
+                if not message["more_body"]:
+                    return b"".join(chunks)
                 if size > _SMALL_BYTES:  # Bodies take memory before their work can be counted.
                     uploads.add(id(request))
                     if len(uploads) > _LARGE_BODIES_AT_ONCE:
                         raise Refusal(429, "Too many large bodies are arriving. Try again soon.")
             else:
-                return b"".join(chunks)
-    except ClientDisconnect:
-        raise Refusal(499, "The client closed the connection.") from None
+                raise Refusal(499, "The client closed the connection.")
     finally:
         uploads.discard(id(request))
     raise Refusal(413, f"The body is over the limit of {limit:,} bytes. Send it in parts.")

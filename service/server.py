@@ -19,7 +19,7 @@ from twigline.service.logs import LOG_CONFIG, log
 from twigline.service.settings import read_settings
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from starlette.types import ASGIApp
 
 _OPTIONS = "_TWIGLINE_COMMAND_LINE"  # Carries the command's options to each worker.
 
@@ -54,7 +54,7 @@ def serve(overrides: Mapping[str, Any]) -> None:
         )
 
 
-def worker_app() -> "FastAPI":
+def worker_app() -> "ASGIApp":
     # Imported here, so that the metrics are made after their shared folder is named.
     from twigline.service.app import create_app
 
