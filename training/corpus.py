@@ -16,13 +16,11 @@ from twigline.model.arrays import Array, Ints, bounds_of, ints, ranges
 from twigline.model.brackets import TreeArrays
 from twigline.model.cleaning import read_cleaned
 from twigline.model.errors import InputError
-from twigline.model.heads import PUNCTUATION_TAGS
 from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.tree import Tree
-from twigline.model.words import normal_words
+from twigline.training.copies import copies
 from twigline.training.recipe import Data, Source, Stage
 
-_SMALL_WORDS = {"a", "an", "and", "as", "at", "by", "for", "in", "of", "on", "or", "the", "to"}
 _NAMED_COLUMNS = ("words", "tags", "labels")
 _COLUMNS = (*_NAMED_COLUMNS, "starts", "ends", "word_counts", "node_counts")
 
@@ -33,31 +31,6 @@ def clean_trees(path: Path, data: Data, encoding: str) -> Iterator[Tree]:
         yield tree
 
 
-def casual_copy(tree: Tree, chance: random.Random) -> Tree:
-    """The tree as someone in a hurry might type it."""
-    style = chance.random()
-    if style < 0.35:
-        tree = tree.keeping([tag not in PUNCTUATION_TAGS for tag in tree.tags])
-    elif style < 0.8:
-        tree = tree.keeping([tag != "." for tag in tree.tags])
-    if chance.random() < 0.75 or style >= 0.8:
-        lowered = [word.lower() for word in normal_words(tree.words)]
-        tree = Tree(lowered, tree.tags, tree.labels, tree.starts, tree.ends)
-    return tree
-
-
-def headline_copy(tree: Tree, chance: random.Random) -> Tree:
-    """The tree with capitals that say nothing about which words are names."""
-    tree = tree.keeping([word != "." for word in tree.words])
-    words, style = normal_words(tree.words), chance.random()
-    if style < 0.3:
-        words = [word.upper() for word in words]
-    else:
-        small = {"n't"} | (_SMALL_WORDS if style < 0.8 else set())
-        words = [word if word in small else word[:1].upper() + word[1:] for word in words]
-    return Tree(words, tree.tags, tree.labels, tree.starts, tree.ends)
-
-
 class Treebank:
     """One source's trees with chains merged, under its own numbers for words, tags and labels."""
 
@@ -65,8 +38,8 @@ class Treebank:
         path = root / source.path
         files = sorted(path.rglob("*")) if path.is_dir() else [path]
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        copies = source.casual, source.headlines
-        settings = (copies, data.conventions, data.rename, data.max_words, encoding)
+        shares = source.casual, source.headlines, source.excerpts
+        settings = (shares, data.conventions, data.rename, data.max_words, encoding)
         folder = cache / hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
         if not folder.exists():
             _store(_examples(path, source, data, encoding), folder)
@@ -89,10 +62,7 @@ class Treebank:
 def _examples(path: Path, source: Source, data: Data, encoding: str) -> Iterator[Tree]:
     chance = random.Random(0)
     for tree in clean_trees(path, data, encoding):
-        copies = [tree, casual_copy(tree, chance)] if chance.random() < source.casual else [tree]
-        if source.headlines and chance.random() < source.headlines:
-            copies.append(headline_copy(tree, chance))
-        for copy in copies:
+        for copy in (tree, *copies(tree, source, chance)):
             # A parser gives one constituent under TOP, so other roots have nothing to teach it.
             rooted = copy.labels and copy.ends[0] - copy.starts[0] == len(copy.words)
             if rooted and len(copy.words) <= data.max_words:

@@ -34,6 +34,8 @@ class Source(Section):
     casual: Share = 0
     # The share to add again in the capitals of a headline.
     headlines: Share = 0
+    # The share from which to cut a command and a headline, where they hold the makings of one.
+    excerpts: Share = 0
     # Whether its trees count towards the tags, labels and grammar. Model-labelled ones need not.
     gold: bool = True
 
