@@ -19,6 +19,7 @@ from twigline.model.errors import InputError
 from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.tree import Tree
 from twigline.training.copies import copies
+from twigline.training.parentheses import reunite_brackets
 from twigline.training.recipe import Data, Source, Stage
 
 _NAMED_COLUMNS = ("words", "tags", "labels")
@@ -61,7 +62,8 @@ class Treebank:
 
 def _examples(path: Path, source: Source, data: Data, encoding: str) -> Iterator[Tree]:
     chance = random.Random(0)
-    for tree in clean_trees(path, data, encoding):
+    trees = clean_trees(path, data, encoding)
+    for tree in map(reunite_brackets, trees) if data.conventions == "english" else trees:
         for copy in (tree, *copies(tree, source, chance)):
             # A parser gives one constituent under TOP, so other roots have nothing to teach it.
             rooted = copy.labels and copy.ends[0] - copy.starts[0] == len(copy.words)
