@@ -53,21 +53,31 @@ _URL_PART = rf"[^{_GAP}<>()\[\]\"“”‘’'.,;:!?]"
 _URL_TAIL = rf"(?:{_URL_PART}++|[.,;:!?'’]{{1,3}}+(?={_URL_PART})|\({_URL_PART}{{1,60}}+\))*+"
 _STOP = r"\.(?!\.\.?(?!\.))"  # But not the start of an ellipsis.
 
-_ALTERNATIVES = [
-    # Most tokens end here, which spares them all the rarer alternatives.
-    r"[a-zA-Z][a-z]*+(?=[ ,;?!\n])"
-    r"(?<!nt|nna|tta|nnot|mme|(?:hat|[hH]e|here)s|(?:ou|ey)[rv]e|\b[iI](?:m|ve))",
-    r",++",
-    r"[.;?](?= [^.])",
+_ABBREVIATION = rf"(?i:{_any_of(_ABBREVIATIONS)})|{_any_of(_CAPITALISED_ABBREVIATIONS)}"
+_NO_CONTRACTION = (
+    r"(?<!(?:[osd]|[rv]e|[cC]a|[aA]i)nt|nna|tta|nnot|mme|(?:hat|[hH]e|here)s|(?:ou|ey)[rv]e"
+    r"|\b[iI](?:m|ve))"
+)
+
+# These find what the rules would, but sooner. Most tokens end here.
+SHORTCUTS = [
+    rf"[a-zA-Z][a-z]*+(?=[ ,;?!\n\"”)]|: |['’]s ){_NO_CONTRACTION}",
+    r',(?=[ "”])',
+    r"[.;?](?= [^.])|[.:](?=[\"”]| [a-zA-Z])",
     r'["“”()](?=[ -~])',
-    rf"(?i:(?:https?|ftp|file)://|mailto:|www\.(?=\w)){_URL_TAIL}",
+    rf"(?=[a-zA-Z][a-z]{{2,}}+\.[ \"”\n]\s*+\D)(?!(?:{_ABBREVIATION})\.)\w++{_NO_CONTRACTION}",
+    r"(?<=[a-z])['’]s(?= )",
+    r"[0-9]++(?=,? )",
+    r"-(?=[a-z])",
+]
+RULES = [
+    rf"(?i:(?:https?|ftp|file)://|mailto:(?! )|www\.(?=\w)){_URL_TAIL}",
     r"\w[\w.+%-]{0,63}+@\w[\w-]{0,62}+(?:\.\w[\w-]{0,62}+){0,8}+",
     rf"(?:\w[\w-]{{0,62}}+\.(?=\w)){{1,5}}(?:{_any_of(_DOMAINS)}|(?i:{_any_of(_EXTENSIONS)})){_END}(?:/{_URL_TAIL})?",
     rf"(?<!{_ALNUM})[@#]\p{{L}}\w*+",
     r"-[LR][RSC]B-",
     # Abbreviations keep their full stop.
-    rf"(?=[a-zA-Z]{{2,6}}+\.)"
-    rf"(?:(?i:{_any_of(_ABBREVIATIONS)})|{_any_of(_CAPITALISED_ABBREVIATIONS)}){_STOP}",
+    rf"(?=[a-zA-Z]{{2,6}}+\.)(?:{_ABBREVIATION}){_STOP}",
     rf"(?=[a-zA-Z]{{1,4}}+\.)(?i:{_any_of(_BEFORE_NUMBERS)})\.(?=\s*+\d)",
     rf"{_LETTER}(?:\.{_LETTER}{_END}){{1,6}}+(?:{_STOP})?",
     rf"(?<!{_APOSTROPHE}|\d|°)(?:(?!I)\p{{Lu}}\p{{M}}{{0,4}}+|v)\.(?=\s*+\p{{L}})",
@@ -94,11 +104,11 @@ _ALTERNATIVES = [
     rf"(?:(?=[a-zA-Z]{{1,7}}+-)(?i:{_any_of(_PREFIXES)})-(?={_ALNUM})){{0,2}}+{_WORD}",
     # Emoticons, and runs of punctuation.
     rf"(?:[:;=]-?(?:\)++|[(DPp]|/(?!/))|<3|\^_*+\^){_END}",
-    r"[.!?]++(?<=[!?])|\.++|[!?]++|-++|\*++|=++|_++|~++|\+++|<++|>++|#++|\$++|/++|``|['’‘]{2}",
+    r"[.!?]++(?<=[!?])|\.++|,++|[!?]++|-++|\*++|=++|_++|~++|\+++|<++|>++|#++|\$++|/++|``|['’‘]{2}",
     # One character as a reader sees it, such as a flag or a joined emoji.
     r"\p{Regional_Indicator}{1,2}+|\X",
 ]
-_TOKEN = regex.compile(f"(?![{_GAP}])({'|'.join(_ALTERNATIVES)})")
+_TOKEN = regex.compile(f"(?=[^{_GAP}])({'|'.join(SHORTCUTS + RULES)})")
 _UNSPACED = regex.compile(f"((?![{_GAP}])[^\\s\\p{{Cc}}]++)")
 GAP = regex.compile(f"[{_GAP}]*+")  # What lies between two tokens.
 

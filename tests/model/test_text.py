@@ -18,7 +18,7 @@ from twigline.model.segments import (
     segment_text,
     text_blocks,
 )
-from twigline.model.tokens import tokenise
+from twigline.model.tokens import GAP, RULES, tokenise
 
 AWKWARD = [
     *"()[]{}.'’\"-\n\r \t\0\x85\xa0\u200d\u0301\ufeff\\",
@@ -173,3 +173,16 @@ def test_files_read_alike_however_saved(tmp_path, monkeypatch, encoding, ending)
 def test_bytes_that_do_not_decode_name_the_file_and_the_option():
     with pytest.raises(InputError, match=r"notes\.txt .* --encoding"):
         [*files.read_blocks(io.BytesIO(b"caf\xe9"), "notes.txt")]
+
+
+def test_shortcuts_find_the_tokens_that_the_rules_would():
+    by_rules = regex.compile(f"{GAP.pattern}({'|'.join(RULES)})")
+    words = (
+        "a I s n t m e v D 1 12 2024 www com co Dr mr No fig Mar et al do Ca Ai are were have nt "
+        "can not gon na got ta lem me that She there you They re ve word anti less km LRB mailto"
+    )
+    parts = [*" " * 8, *"\n.,;:?!\"”“()'’-/@$_&", ". ", ". ", ": ", ", ", *words.split()]
+    chance = random.Random(0)
+    for _ in range(20_000):
+        text = "".join(chance.choices(parts, k=chance.randint(2, 9)))
+        assert tokenise(text).words == by_rules.findall(text), text
