@@ -14,11 +14,10 @@ from dataclasses import dataclass, field
 from twigline.model.errors import LimitError
 from twigline.model.options import Options, check_chart_options
 from twigline.model.parser import Parser
-from twigline.model.segments import join
 from twigline.model.sentence import Sentence
 from twigline.service import metrics
 from twigline.service.refusals import Refusal
-from twigline.service.work import Piece
+from twigline.service.work import Piece, joined
 
 Render = Callable[[Sentence], bytes]
 
@@ -44,7 +43,7 @@ class Job:
         piece = self.upcoming or next(self.pieces)
         self.upcoming = next(self.pieces, None)
         if self.options.k:
-            check_chart_options(True, self.options, piece.segments.lengths, None, self.sentences)
+            check_chart_options(True, self.options, joined([piece]).lengths, None, self.sentences)
         return piece
 
     def add(self, sentences: list[Sentence]) -> None:
@@ -144,16 +143,16 @@ class Batcher:
                 job.error, tokens = error, tokens + 1
                 continue
             groups.setdefault(job.options, []).append((job, piece))
-            tokens += len(piece.segments.words) + len(piece.segments.texts) + 1
+            tokens += piece.tokens + 1
         return groups
 
     def _parse(self, options: Options, group: list[tuple[Job, Piece]]) -> None:
         began, pieces = time.perf_counter(), [piece for _, piece in group]
         try:
-            segments, constraints = join([piece.segments for piece in pieces]), None
+            segments, constraints = joined(pieces), None
             if any(piece.constraints for piece in pieces):
                 constraints = [
-                    spans for own, given in pieces for spans in given or [()] * len(own.texts)
+                    spans for each in pieces for spans in each.constraints or [()] * len(each.texts)
                 ]
             sentences = self._parser.parse_segments(segments, options, constraints)
         except Exception as error:
@@ -169,7 +168,7 @@ class Batcher:
         self._tokens.inc(len(segments.words))
         end = 0
         for job, piece in group:
-            first, end = end, end + len(piece.segments.texts)
+            first, end = end, end + len(piece.texts)
             try:
                 job.add(sentences[first:end])
             except Exception as error:

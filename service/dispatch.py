@@ -11,7 +11,7 @@ from twigline.service import metrics
 from twigline.service.batcher import Batcher, Job, Render
 from twigline.service.refusals import Refusal
 from twigline.service.settings import Settings
-from twigline.service.work import Work, text_work
+from twigline.service.work import Work, joined, text_work
 
 _SHORT_TOKENS = 120
 _SHORT_LANE_SHARE = 10  # Those who send a sentence expect its tree soon, or a refusal at once.
@@ -120,8 +120,8 @@ class Dispatcher:
         try:
             for parser in self.parsers.values():
                 for options in (Options(), Options(True, 2 if parser.engine.has_chart else None)):
-                    (piece,) = text_work("Birds sing. So do we.", 100).pieces
-                    for sentence in parser.parse_segments(piece.segments, options):
+                    segments = joined(text_work("Birds sing. So do we.", 100).pieces)
+                    for sentence in parser.parse_segments(segments, options):
                         parse_record(sentence, ["constituents"])
         except Exception:
             self._failed_to_warm = True

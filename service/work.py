@@ -9,6 +9,7 @@ from twigline.model.segments import (
     Segments,
     check_sentences,
     check_tokens,
+    join,
     segment_sentences,
     segment_text,
     segment_tokens,
@@ -20,8 +21,32 @@ _PIECE_CHARACTERS = 10_000
 
 
 class Piece(NamedTuple):
-    segments: Segments
+    """Strings, each a sentence, wait for their batch: tokenising them together costs less."""
+
+    sentences: Segments | list[str]
     constraints: Sequence[Constraints] | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return self.sentences if isinstance(self.sentences, list) else self.sentences.texts
+
+    @property
+    def tokens(self) -> int:
+        if isinstance(self.sentences, list):
+            return _estimate(self.sentences)
+        return len(self.sentences.words) + len(self.sentences.texts)
+
+
+def joined(pieces: Iterable[Piece]) -> Segments:
+    parts: list[Segments] = []
+    strings: list[str] = []
+    for sentences, _ in pieces:
+        if isinstance(sentences, list):
+            strings += sentences
+        else:
+            parts += [segment_sentences(strings), sentences] if strings else [sentences]
+            strings = []
+    return join([*parts, segment_sentences(strings)] if strings or not parts else parts)
 
 
 class Work(NamedTuple):
@@ -36,13 +61,14 @@ def text_work(text: str, limit: int, *, at_spaces: bool = False) -> Work:
     return Work(len(text) // _CHARACTERS_A_TOKEN + 1, map(Piece, segments))
 
 
-def sentence_work(strings: Sequence[str], limit: int, *, at_spaces: bool = False) -> Work:
+def sentence_work(strings: list[str], limit: int, *, at_spaces: bool = False) -> Work:
     def pieces() -> Iterator[Piece]:
         check_sentences(strings, limit)
         for share in _shares(map(len, strings)):
-            yield Piece(segment_sentences(strings[share], at_spaces=at_spaces))
+            own = strings[share]
+            yield Piece(segment_sentences(own, at_spaces=True) if at_spaces else own)
 
-    return Work(sum(map(len, strings)) // _CHARACTERS_A_TOKEN + len(strings), pieces())
+    return Work(_estimate(strings), pieces())
 
 
 def token_work(
@@ -55,6 +81,10 @@ def token_work(
             yield Piece(segment_tokens(lists[share]), constraints and constraints[share])
 
     return Work(sum(map(len, lists)) + len(lists), pieces())
+
+
+def _estimate(strings: list[str]) -> int:
+    return sum(map(len, strings)) // _CHARACTERS_A_TOKEN + len(strings)
 
 
 def _shares(characters: Iterable[int]) -> Iterator[slice]:

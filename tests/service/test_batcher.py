@@ -85,6 +85,31 @@ def test_concurrent_requests_merge_into_one_batch(start, fast):
     assert rig.metric("twigline_batch_size_sum") - requests == 11
 
 
+def test_every_kind_of_input_keeps_its_own_results_in_a_shared_batch(start):
+    rig = start()
+    bodies = [
+        {"sentences": ["We sold boats.", "", "Don't (ever) ask."]},
+        {"tokens": [["Cats", "nap"], []]},
+        {"sentences": []},
+        {"sentences": ["  Dogs bark."]},
+        {"text": "It rained. We left."},
+        {"sentences": ["Why?"]},
+    ]
+
+    def post(body):
+        return rig.client.post("/v1/parse", json={**body, "include": ["tokens"]}).json()
+
+    alone = [post(body)["sentences"] for body in bodies]
+    rig.hold()
+    pending = []
+    for body in bodies:
+        pending.append(rig.pool.submit(post, body))
+        rig.wait_for_depth(len(pending) + 1)
+    rig.engine.gate.set()
+    assert [each.result()["sentences"] for each in pending] == alone
+    assert {"boats", "Why"} <= set(rig.engine.batches[-1])
+
+
 def test_a_novel_holds_up_neither_sentences_nor_probes_and_takes_turns(start):
     rig = start()
     novel = rig.hold(NOVEL)
