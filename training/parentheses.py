@@ -10,7 +10,7 @@ def reunite_brackets(tree: Tree) -> Tree:
 
     Only for training. Gold trees are scored as they stand.
     """
-    if "-RRB-" not in tree.tags:
+    if "-RRB-" not in tree.tags or not tree.labels:
         return tree
     spans = [*zip(tree.starts, tree.ends, strict=True)]
     for opening, closing in _pairs(tree.tags):
@@ -18,9 +18,13 @@ def reunite_brackets(tree: Tree) -> Tree:
             _mended(label, *span, opening, closing)
             for label, span in zip(tree.labels, spans, strict=True)
         ]
-    order = sorted(range(len(spans)), key=lambda node: (spans[node][0], -spans[node][1]))
-    starts, ends = ([spans[node][side] for node in order] for side in (0, 1))
-    return Tree(tree.words, tree.tags, [tree.labels[node] for node in order], starts, ends)
+    # A node may have grown into a copy of its parent.
+    nodes = dict.fromkeys(
+        (label, start, end) for label, (start, end) in zip(tree.labels, spans, strict=True)
+    )
+    ordered = sorted(nodes, key=lambda node: (node[1], -node[2]))
+    labels, starts, ends = map(list, zip(*ordered, strict=True))
+    return Tree(tree.words, tree.tags, labels, starts, ends)
 
 
 def _pairs(tags: list[str]) -> Iterator[tuple[int, int]]:

@@ -20,6 +20,7 @@ def tree(sketch):
         ("(S < (NP (NP a) > b) c)", "(S (NP < (NP a) > b) c)"),
         ("(S (NP a <) b c (VP > d))", "(S (NP a) < b c > (VP d))"),
         ("(S (NP a (PRN < (NP b) >)) c)", "(S (NP a (PRN < (NP b) >)) c)"),
+        ("(S (NP (NP a < b) >) c)", "(S (NP a < b >) c)"),
         ("(S (LST a >) (NP b <))", "(S (LST a >) (NP b <))"),
     ],
 )
