@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from twigline.training.learner import Cut, Learner, trainable
+from twigline.training.muon import Muon
 from twigline.training.recipe import Optimiser
 
 
@@ -62,7 +63,12 @@ def _optimisers(learner: Learner, settings: Optimiser) -> list[torch.optim.Optim
         return [torch.optim.Adadelta(groups, rho=0.95, eps=1e-6)]
     optimisers: list[torch.optim.Optimizer] = []
     if settings.kind == "muon":
-        matrices = {layer.weight for layer in learner.modules() if isinstance(layer, nn.Linear)}
+        # Output layers stay with AdamW, which lets rare classes move less than common ones.
+        matrices = {
+            layer.weight
+            for name, layer in learner.named_modules()
+            if isinstance(layer, nn.Linear) and not name.endswith((".tags", ".labels"))
+        }
         own = [
             group | {"params": [p for p in group["params"] if p in matrices]} for group in groups
         ]
@@ -70,7 +76,7 @@ def _optimisers(learner: Learner, settings: Optimiser) -> list[torch.optim.Optim
             group | {"params": [p for p in group["params"] if p not in matrices]}
             for group in groups
         ]
-        optimisers.append(torch.optim.Muon(own, weight_decay=decay, adjust_lr_fn="match_rms_adamw"))
+        optimisers.append(Muon(own, decay))
     return [
         *optimisers,
         torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=decay, fused=True),

@@ -8,6 +8,7 @@ from twigline import InputError
 from twigline.model.arrays import ints
 from twigline.model.features import FIRST_WORD, Vocabulary
 from twigline.training.greedy_networks import Recall
+from twigline.training.muon import orthogonalised
 from twigline.training.recipe import find_recipe, read_recipe
 from twigline.training.vectors import hellinger_pca, read_vectors
 
@@ -49,6 +50,15 @@ def test_recalls_gradient_matches_finite_differences():
     nudges = torch.eye(40).view(40, 5, 8) / 100
     slopes = torch.stack([(total(signals + n) - total(signals - n)) * 50 for n in nudges])
     torch.testing.assert_close(signals.grad.flatten(), slopes, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
+def test_muon_keeps_singular_vectors_and_evens_out_their_values(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    evened = left.T @ orthogonalised(left * torch.logspace(0, 2, 6) @ right) @ right.T
+    torch.testing.assert_close(evened, evened.diag().diag(), atol=1e-3, rtol=0)
+    assert evened.diag().tolist() == pytest.approx([1] * 6, abs=0.35)
 
 
 @pytest.mark.parametrize("header", ["", "3 2\n"], ids=["glove", "word2vec"])

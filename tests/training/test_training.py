@@ -15,9 +15,11 @@ RECIPE = """
 name = "toy"
 stages = [{ epochs = 3, mix = { toy = 1 } }]
 data = { dev = "dev.mrg", min_chain_count = 1, sources.toy.path = "train.mrg" }
-optimiser = { learning_rate = 0.02, batch_words = 60 }
+optimiser.learning_rate = 0.02
+optimiser.batch_words = 60
 """
 GREEDY = """
+optimiser.kind = "muon"
 [network]
 kind = "greedy"
 layers = 1
