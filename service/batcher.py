@@ -80,7 +80,13 @@ class Batcher:
         with self._changed:
             if not self.alive:
                 raise _stopped()
+            if not self._queue:
+                # Requests read in the same round of the event loop then share a batch.
+                self._loop.call_soon(self._wake)
             self._queue[job] = None
+
+    def _wake(self) -> None:
+        with self._changed:
             self._changed.notify()
 
     def withdraw(self, job: Job) -> None:
