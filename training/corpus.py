@@ -20,6 +20,7 @@ from twigline.model.labels import CHAIN_JOINER, Inventory, merge_chains
 from twigline.model.tree import Tree
 from twigline.training.copies import copies
 from twigline.training.parentheses import reunite_brackets
+from twigline.training.questions import restore_verb_phrases
 from twigline.training.recipe import Data, Source, Stage
 
 _NAMED_COLUMNS = ("words", "tags", "labels")
@@ -63,7 +64,9 @@ class Treebank:
 def _examples(path: Path, source: Source, data: Data, encoding: str) -> Iterator[Tree]:
     chance = random.Random(0)
     trees = clean_trees(path, data, encoding)
-    for tree in map(reunite_brackets, trees) if data.conventions == "english" else trees:
+    if data.conventions == "english":
+        trees = map(restore_verb_phrases, map(reunite_brackets, trees))
+    for tree in trees:
         for copy in (tree, *copies(tree, source, chance)):
             # A parser gives one constituent under TOP, so other roots have nothing to teach it.
             rooted = copy.labels and copy.ends[0] - copy.starts[0] == len(copy.words)
