@@ -3,7 +3,6 @@
 
 CORPORA ?= corpora
 MODELS ?= models
-LABELLER ?= accurate
 JOBS ?= 2
 
 .PHONY: weights labels greynir lock
@@ -17,13 +16,13 @@ weights: $(MODELS)/fast/manifest.json $(MODELS)/accurate/manifest.json
 $(MODELS)/%/manifest.json: | $(CORPORA)/unlabelled/.chosen
 	twigline train $* --data $(CORPORA) --out $(@D)
 
-$(MODELS)/fast/manifest.json: | $(CORPORA)/labelled/.done
+$(MODELS)/fast/manifest.json $(MODELS)/accurate/manifest.json: | $(CORPORA)/labelled/.done
 
 $(CORPORA)/unlabelled/.chosen:
 	python -m twigline.training.unlabelled $(CORPORA)
 	touch $@
 
-$(CORPORA)/labelled/.done: | $(CORPORA)/unlabelled/.chosen $(MODELS)/$(LABELLER)/manifest.json
+$(CORPORA)/labelled/.done: | $(CORPORA)/unlabelled/.chosen $(MODELS)/teacher/manifest.json
 	$(MAKE) labels
 	touch $@
 
@@ -31,7 +30,7 @@ labels: $(patsubst $(CORPORA)/unlabelled/%.txt,$(CORPORA)/labelled/%.mrg,$(wildc
 
 $(CORPORA)/labelled/%.mrg: $(CORPORA)/unlabelled/%.txt
 	mkdir -p $(@D)
-	twigline parse $< --input lines --model $(MODELS)/$(LABELLER) --jobs $(JOBS) > $@.draft
+	twigline parse $< --input lines --model $(MODELS)/teacher --jobs $(JOBS) > $@.draft
 	mv $@.draft $@
 
 greynir: $(MODELS)/greynir-greedy/manifest.json $(MODELS)/greynir-chart/manifest.json
