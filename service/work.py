@@ -1,7 +1,8 @@
 """A request's input as pieces, each about one batch's worth, cut only when its turn comes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import NamedTuple, cast
 
 from twigline.model.engine import Constraints
 from twigline.model.options import Options, check_chart_options
@@ -39,14 +40,12 @@ class Piece(NamedTuple):
 
 def joined(pieces: Iterable[Piece]) -> Segments:
     parts: list[Segments] = []
-    strings: list[str] = []
-    for sentences, _ in pieces:
-        if isinstance(sentences, list):
-            strings += sentences
+    for are_strings, run in groupby(pieces, lambda piece: isinstance(piece.sentences, list)):
+        if are_strings:
+            parts.append(segment_sentences([text for piece in run for text in piece.texts]))
         else:
-            parts += [segment_sentences(strings), sentences] if strings else [sentences]
-            strings = []
-    return join([*parts, segment_sentences(strings)] if strings or not parts else parts)
+            parts += (cast(Segments, piece.sentences) for piece in run)
+    return join(parts)
 
 
 class Work(NamedTuple):
