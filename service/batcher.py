@@ -43,7 +43,9 @@ class Job:
         piece = self.upcoming or next(self.pieces)
         self.upcoming = next(self.pieces, None)
         if self.options.k:
-            check_chart_options(True, self.options, joined([piece]).lengths, None, self.sentences)
+            segments = joined([piece])
+            check_chart_options(True, self.options, segments.lengths, None, self.sentences)
+            return piece._replace(sentences=segments)
         return piece
 
     def add(self, sentences: list[Sentence]) -> None:
