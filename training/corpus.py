@@ -7,6 +7,7 @@ import shutil
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
@@ -42,7 +43,8 @@ class Treebank:
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         shares = source.casual, source.headlines, source.excerpts
         settings = (shares, data.conventions, data.rename, data.max_words, encoding)
-        folder = cache / hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
+        key = stamps, settings, version("twigline")  # Another release may clean trees differently.
+        folder = cache / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
         if not folder.exists():
             _store(_examples(path, source, data, encoding), folder)
         self.names: dict[str, list[str]] = json.loads((folder / "names.json").read_bytes())
