@@ -23,6 +23,7 @@ from twigline.training.copies import copies
 from twigline.training.parentheses import reunite_brackets
 from twigline.training.questions import restore_verb_phrases
 from twigline.training.recipe import Data, Source, Stage
+from twigline.training.tags import restore_penn_tags
 
 _NAMED_COLUMNS = ("words", "tags", "labels")
 _COLUMNS = (*_NAMED_COLUMNS, "starts", "ends", "word_counts", "node_counts")
@@ -64,16 +65,16 @@ class Treebank:
 
 
 def _examples(path: Path, source: Source, data: Data, encoding: str) -> Iterator[Tree]:
-    chance = random.Random(0)
+    chance, is_english = random.Random(0), data.conventions == "english"
     trees = clean_trees(path, data, encoding)
-    if data.conventions == "english":
+    if is_english:
         trees = map(restore_verb_phrases, map(reunite_brackets, trees))
     for tree in trees:
         for copy in (tree, *copies(tree, source, chance)):
             # A parser gives one constituent under TOP, so other roots have nothing to teach it.
             rooted = copy.labels and copy.ends[0] - copy.starts[0] == len(copy.words)
             if rooted and len(copy.words) <= data.max_words:
-                yield merge_chains(copy)
+                yield merge_chains(restore_penn_tags(copy) if is_english else copy)
 
 
 def _store(trees: Iterator[Tree], folder: Path) -> None:
