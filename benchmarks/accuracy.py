@@ -18,9 +18,20 @@ from twigline.model.evaluation import judge_confidence
 from twigline.model.folder import SHIPPED
 from twigline.model.scoring import score_parses
 from twigline.model.treebank import read_treebank
+from twigline.training.conllu import read_paragraphs
 
 MCTB_DOMAINS = ["dialogue", "forum", "law", "literature", "review"]
 LENGTHS = [(1, 10), (11, 20), (21, 40), (41, 999)]
+
+
+def tagged_sentences(path):
+    """As trees without constituents."""
+    for paragraph in read_paragraphs(path):
+        tagged = [*zip(paragraph.tokens, paragraph.tags, strict=True)]
+        for first, last in paragraph.sentences:
+            own = [(slice(*span), tag) for span, tag in tagged if first <= span[0] < last]
+            words, tags = [paragraph.text[span] for span, _ in own], [tag for _, tag in own]
+            yield twigline.Tree(words, tags, [], [], [])
 
 
 def parses(server, model, gold):
@@ -58,6 +69,11 @@ def tables(corpora):
                 scores = [score_parses([gold[i] for i in own], [t[i] for i in own]) for t in found]
                 cells = " | ".join(f"{score.f1:.1f} | {score.tagging:.1f}" for score in scores)
                 print(f"| {title} | {len(own):,} | {cells} |", flush=True)
+        for name in ["ewt", "gum"]:
+            gold = [*tagged_sentences(corpora / "ud" / name / "dev.conllu")]
+            scores = [score_parses(gold, parses(server, model, gold)) for model in SHIPPED]
+            cells = " | ".join(f"| {score.tagging:.1f}" for score in scores)
+            print(f"| {name} dev | {len(gold):,} | {cells} |", flush=True)
 
 
 def reliability(corpora):

@@ -1,4 +1,4 @@
-"""Paragraphs of raw text with gold token and sentence spans, from Universal Dependencies files."""
+"""Paragraphs of raw text with gold tokens, tags and sentences, from CoNLL-U files."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ class Paragraph:
 
     text: str = ""
     tokens: list[tuple[int, int]] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
     sentences: list[tuple[int, int]] = field(default_factory=list)
 
 
@@ -32,5 +33,6 @@ def read_paragraphs(path: Path) -> Iterator[Paragraph]:
             if start >= 0:
                 at = start + len(fields[1])
                 paragraph.tokens.append((start, at))
+                paragraph.tags.append(fields[4])
     if paragraph.text:
         yield paragraph
