@@ -48,7 +48,23 @@ def evidence(text: str, tokens: Tokens) -> tuple[Ints, Array, Array, Array]:
         True
     )
     breaks[-1] = True
+    _hold_final_numbers(characters, starts, ends, kinds, spaced)
     return spelling_hashes(words), kinds, spaced, breaks
+
+
+@compiled
+def _hold_final_numbers(
+    characters: Array, starts: Ints, ends: Ints, kinds: Array, spaced: Array
+) -> None:
+    """Never split "Sept. 11." At the start of a sentence, its number would be a list marker."""
+    for at in range(1, len(starts) - 1):
+        if (
+            ends[at + 1] - starts[at] <= 3
+            and ord("0") <= characters[starts[at]] <= ord("9")
+            and characters[ends[at]] == ord(".")
+            and spaced[at + 2]
+        ):
+            kinds[at - 1] = _OTHER
 
 
 @compiled

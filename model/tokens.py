@@ -19,7 +19,10 @@ _ABBREVIATIONS = """
     ariz colo conn mich minn okla tenn ph.d ed.d lbs oz pp eds vols govt attn tel ext ste
 """
 _CAPITALISED_ABBREVIATIONS = "Mon Tue Wed Thu Jun Jul Mar Va Ga Md Ky Vt Fr Op Ed"
-_BEFORE_NUMBERS = "no nos fig figs vol art sec ch chap eq ref p pg ca c b d op para"
+_BEFORE_NUMBERS = """
+    no nos fig figs vol vols art sec ch chap eq ref p pp pg ca c b d op para ext vs
+    jan feb mar apr jun jul aug sep sept oct nov dec
+"""
 # Prefixes and suffixes that keep their hyphen, by the guidelines of the newer Penn treebanks.
 _PREFIXES = """
     e a u x agro ante anti arch be bi bio co counter cross cyber de eco ex extra inter intra macro
@@ -54,6 +57,11 @@ _URL_TAIL = rf"(?:{_URL_PART}++|[.,;:!?'’]{{1,3}}+(?={_URL_PART})|\({_URL_PART
 _STOP = r"\.(?!\.\.?(?!\.))"  # But not the start of an ellipsis.
 
 _ABBREVIATION = rf"(?i:{_any_of(_ABBREVIATIONS)})|{_any_of(_CAPITALISED_ABBREVIATIONS)}"
+_BEFORE_LIST_MARKER = (
+    r"\A|\n\s*?\n|[\0!?…;\"'“”‘’»)\]}*]"
+    rf"|(?<!\b(?i:{_any_of(_BEFORE_NUMBERS)}))\."  # But not "on Sept. 11."
+    r"|:(?=\s*+1\.)"  # Nor "Age: 25."
+)
 _NO_CONTRACTION = (
     r"(?<!(?:[osd]|[rv]e|[cC]a|[aA]i)nt|nna|tta|nnot|mme|(?:hat|[hH]e|here)s|(?:ou|ey)[rv]e"
     r"|\b[iI](?:m|ve))"
@@ -83,7 +91,7 @@ RULES = [
     rf"(?<!{_APOSTROPHE}|\d|°)(?:(?!I)\p{{Lu}}\p{{M}}{{0,4}}+|v)\.(?=\s*+\p{{L}})",
     rf"(?<=\bet\s{{1,9}})al{_STOP}",
     # List markers, and words broken off.
-    r"(?=\d\d?\.\s)(?<=(?:\A|[\0.!?…:;\"'“”‘’»)\]}*]|\n\s*?\n)\s*?)\d\d?\.",
+    rf"(?=\d\d?\.\s)(?<=(?:{_BEFORE_LIST_MARKER})\s*?)\d\d?\.",
     r"(?=\d\d?\.\s++\p{Ll})(?<=\b(?:and|or|then)\s+)\d\d?\.",
     r"(?<!-)[a-zA-Z]{1,2}-(?=\s)",
     # Contractions, with or without the apostrophe.

@@ -45,6 +45,7 @@ def sentences_of(text):
         ("Mail jo@example.org, at 9:30.", "Mail jo@example.org , at 9:30 ."),
         ("(see https://example.com/a_(b)?q=1).", "( see https://example.com/a_(b)?q=1 ) ."),
         ("Go👩‍🚀🇮🇸!! :-)", "Go 👩‍🚀 🇮🇸 !! :-)"),
+        ("See p. 7. Age: 25. Done. 2. Go", "See p. 7 . Age : 25 . Done . 2. Go"),
         ("the U.S. and AT&T... wait--no", "the U.S. and AT&T ... wait -- no"),
     ],
 )
@@ -59,6 +60,7 @@ def test_tokens_follow_the_treebank(text, tokens):
         ["“We can’t stay.”", "The door closed."],
         ['"Why not?" she asked.', "Nobody knew."],
         ["Bring two things: 1. a torch and 2. a map."],
+        ["It opened on Nov. 29.", "See Fig. 2.", "The score was: 12.", "Nobody came."],
         ["The boat left\n the harbour \r\n before dawn.", "It sank."],
     ],
 )
