@@ -16,11 +16,19 @@ BUCKETS = 1 << 17
 FEATURES = 24
 _PIECE_TOKENS = 60  # What a run past the limit is cut into; it is no sentence anyway.
 
+# Too few training sentences end in an abbreviation for the classifier to learn these.
+_OPENERS = """
+    He She It We You They His Her Its Our Your Their My The This That These Those There Here
+    But Yet However Then If When While Although Because After Before Since As In On At For
+    What Why How Where Some Many Most Both Please
+"""
+_NEVER_LAST = "mr. mrs. ms. dr. prof. vs. v. cf. viz. e.g. i.e. p.s. n.b. a.k.a. incl. esp."
+
 _LINE_END = r"(?:\r\n|[\n\r\x0b\x0c\x85\u2028])"
 _BLANK_LINE = re.compile(
     rf"(?=[\n\r\x0b\x0c\x85\u2028\u2029])(?:(?>{_LINE_END})[^\S\r\n]*+{_LINE_END}|\u2029)"
 )
-_OTHER, _STOP, _CLOSER = range(3)
+_OTHER, _STOP, _CLOSER, _ABBREVIATION = range(4)
 _KINDS = np.zeros(0x10000, np.uint8)
 _KINDS[[*map(ord, ".!?…:。！？")]] = _STOP
 _KINDS[[*map(ord, "\"'“”‘’»)]}*")]] = _CLOSER
@@ -32,9 +40,14 @@ def _weights() -> Floats:
     return weights
 
 
+@cache
+def _listed() -> tuple[Ints, Ints]:
+    return spelling_hashes(_OPENERS.split()), spelling_hashes(_NEVER_LAST.split())
+
+
 def sentence_bounds(text: str, tokens: Tokens, settled: int, limit: int) -> Ints:
     """Where sentences start and end, as far as the first `settled` tokens decide it."""
-    return _decide(*evidence(text, tokens), _weights(), settled, limit)
+    return _decide(*evidence(text, tokens), *_listed(), _weights(), settled, limit)
 
 
 def evidence(text: str, tokens: Tokens) -> tuple[Ints, Array, Array, Array]:
@@ -48,18 +61,20 @@ def evidence(text: str, tokens: Tokens) -> tuple[Ints, Array, Array, Array]:
         True
     )
     breaks[-1] = True
-    _hold_final_numbers(characters, starts, ends, kinds, spaced)
+    _refine_kinds(characters, starts, ends, kinds, spaced)
     return spelling_hashes(words), kinds, spaced, breaks
 
 
 @compiled
-def _hold_final_numbers(
-    characters: Array, starts: Ints, ends: Ints, kinds: Array, spaced: Array
-) -> None:
-    """Never split "Sept. 11." At the start of a sentence, its number would be a list marker."""
-    for at in range(1, len(starts) - 1):
+def _refine_kinds(characters: Array, starts: Ints, ends: Ints, kinds: Array, spaced: Array) -> None:
+    for at in range(1, len(starts)):
+        initial = characters[starts[at - 1]] | 0x20  # In lower case.
+        if characters[ends[at - 1] - 1] == ord(".") and ord("a") <= initial <= ord("z"):
+            kinds[at - 1] = _ABBREVIATION
+        # Never split "Sept. 11." At the start of a sentence, its number would be a list marker.
         if (
-            ends[at + 1] - starts[at] <= 3
+            at + 1 < len(starts)
+            and ends[at + 1] - starts[at] <= 3
             and ord("0") <= characters[starts[at]] <= ord("9")
             and characters[ends[at]] == ord(".")
             and spaced[at + 2]
@@ -128,6 +143,8 @@ def _decide(
     kinds: Array,
     spaced: Array,
     breaks: Array,
+    openers: Ints,
+    never_last: Ints,
     weights: Floats,
     settled: int,
     limit: int,
@@ -137,7 +154,13 @@ def _decide(
         first = bounds[count]
         ends = breaks[at]
         if not ends and is_candidate(kinds, spaced, first, at):
-            ends = weights[candidate_features(hashes, spaced, breaks, first, at)].sum() > 0
+            ends = weights[candidate_features(hashes, spaced, breaks, first, at)].sum() > 0 or (
+                kinds[at - 1] == _ABBREVIATION
+                and at - first > 2  # Not a list's letter.
+                and hashes[at, SHAPE] == openers[0, SHAPE]
+                and hashes[at, WORD] in openers[:, WORD]
+                and hashes[at - 1, WORD] not in never_last[:, WORD]
+            )
         if not ends and at - first == limit:
             for cut in range(first + _PIECE_TOKENS, at - _PIECE_TOKENS // 2, _PIECE_TOKENS):
                 count += 1

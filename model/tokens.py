@@ -101,7 +101,7 @@ RULES = [
     rf"(?i:(?:do|does|did|is|was|were|are|ca|wo|could|would|should|have|has|had|ai)(?=nt{_END}))",
     rf"(?:[iI](?=(?:m|ve){_END})|(?i:that|what|s?he|there)(?=s{_END}))",
     rf"(?i:(?:you|they)(?=[rv]e{_END}))",
-    rf"(?<!{_ALNUM}){_APOSTROPHE}(?:\d\ds?|em|til|cause|tis|n{_APOSTROPHE}){_END}",
+    rf"(?<!{_ALNUM}){_APOSTROPHE}(?:\d\ds?|em|til|cause|[tT](?:is|was)|n{_APOSTROPHE}){_END}",
     rf"(?i:w/o|b/c|n/a|w/(?=\s)|c\+\+|[cf]#){_END}",
     r"(?:US|[ACS]|NZ|HK)\$",
     # Dates, telephone numbers, and numbers before a unit.

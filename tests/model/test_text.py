@@ -61,6 +61,8 @@ def test_tokens_follow_the_treebank(text, tokens):
         ['"Why not?" she asked.', "Nobody knew."],
         ["Bring two things: 1. a torch and 2. a map."],
         ["It opened on Nov. 29.", "See Fig. 2.", "The score was: 12.", "Nobody came."],
+        ["He left the U.S. Senate for Acme Inc.", "Her dose of vitamin C.", "It helped."],
+        ["B. The case of Ames vs. The Crown went to Dr. He on Monday."],
         ["The boat left\n the harbour \r\n before dawn.", "It sank."],
     ],
 )
