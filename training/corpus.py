@@ -101,7 +101,10 @@ def _store(trees: Iterator[Tree], folder: Path) -> None:
 class Corpus:
     """All of a recipe's sources under one inventory."""
 
-    def __init__(self, data: Data, root: Path, cache: Path, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, data: Data, root: Path, cache: Path, encoding: str, known: Inventory | None = None
+    ) -> None:
+        """`known` is the inventory of a model that has been trained already."""
         self.treebanks = {
             name: Treebank(source, data, root, cache, encoding)
             for name, source in data.sources.items()
@@ -117,6 +120,9 @@ class Corpus:
         tags = sum((bank.counts("tags") for bank in gold), Counter[str]())
         chains = sum((bank.counts("labels") for bank in gold), Counter[str]())
         self.inventory = _inventory(tags, chains, data)
+        if known:
+            _check_covered(self.inventory, known)
+            self.inventory = known
         self._numbering = {name: self._renumber(bank) for name, bank in self.treebanks.items()}
 
     def _renumber(self, bank: Treebank) -> tuple[Array, Ints, Ints]:
@@ -187,6 +193,16 @@ class Corpus:
 
 def _top(chain: str) -> str:
     return chain.partition(CHAIN_JOINER)[0]
+
+
+def _check_covered(needed: Inventory, known: Inventory) -> None:
+    lacking = {*needed.tags} - {*known.tags}
+    lacking |= {_top(chain) for chain in {*needed.chains} - {*known.chains}} - {*known.chains}
+    if lacking:
+        raise InputError(
+            f"The model to start from lacks these tags or labels: {' '.join(sorted(lacking))}. "
+            "Change them in the trees, or train a new model."
+        )
 
 
 def _inventory(tags: Counter[str], chains: Counter[str], data: Data) -> Inventory:

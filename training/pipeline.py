@@ -11,6 +11,7 @@ from twigline.training.export import export, torch_f1
 from twigline.training.greedy_learner import GreedyLearner
 from twigline.training.greedy_networks import ContextualNetworks, PaperNetworks, VotedNetworks
 from twigline.training.learner import Learner
+from twigline.training.origin import Origin
 from twigline.training.recipe import GreedyNetwork, Recipe, RuleNetwork, SpanNetwork
 from twigline.training.rule_learner import RuleLearner
 from twigline.training.span_learner import SpanLearner
@@ -18,23 +19,50 @@ from twigline.training.trainer import fit, report
 from twigline.training.vectors import choose_vocabulary, starting_vectors
 
 
-def train(recipe: Recipe, root: Path, out: Path, encoding: str = "utf-8") -> None:
+def train(
+    recipe: Recipe, root: Path, out: Path, encoding: str = "utf-8", start_from: str | None = None
+) -> None:
     """Checkpoints and cleaned data go in `OUT.work`, from which a second run resumes."""
     out = out.resolve()
     check_replaceable(out)
     work = out.with_name(f"{out.name}.work")
-    corpus = Corpus(recipe.data, root, work / "corpus", encoding)
-    export(_learn(recipe, corpus, root, work, encoding), corpus, recipe, out, work)
+    if start_from:
+        origin = Origin(start_from, recipe)
+        recipe = recipe.model_copy(update={"credits": recipe.credits + origin.credits})
+        corpus = Corpus(recipe.data, root, work / "corpus", encoding, origin.parts.inventory)
+        learner = _learn_further(recipe, corpus, origin, work)
+    else:
+        corpus = Corpus(recipe.data, root, work / "corpus", encoding)
+        learner = _learn(recipe, corpus, root, work, encoding)
+    export(learner, corpus, recipe, out, work)
     report(f"Wrote {out}. Delete {work} when you no longer need its checkpoints.")
 
 
-def _learn(recipe: Recipe, corpus: Corpus, root: Path, work: Path, encoding: str) -> Learner:
-    def fitted(learner: Learner, recipe: Recipe, name: str = "checkpoint") -> Learner:
-        fit(
-            learner, corpus, recipe, work / f"{name}.pt", partial(torch_f1, learner, corpus, recipe)
-        )
-        return learner
+def _fitted(
+    corpus: Corpus, work: Path, learner: Learner, recipe: Recipe, name: str = "checkpoint"
+) -> Learner:
+    fit(learner, corpus, recipe, work / f"{name}.pt", partial(torch_f1, learner, corpus, recipe))
+    return learner
 
+
+def _learn_further(recipe: Recipe, corpus: Corpus, origin: Origin, work: Path) -> Learner:
+    settings, inventory = recipe.network, corpus.inventory
+    learner: Learner
+    if isinstance(settings, GreedyNetwork):
+        vocabulary = origin.vocabulary
+        vectors = torch.zeros(len(vocabulary), settings.words.width)
+        networks = ContextualNetworks(settings, inventory, vectors)
+        learner = GreedyLearner(settings, inventory, vocabulary, networks)
+    else:
+        assert isinstance(settings, SpanNetwork)
+        learner = SpanLearner(settings, inventory)
+    origin.load_into(learner)
+    report(f"At the start: dev F1 {torch_f1(learner.eval(), corpus, recipe):.2f}")
+    return _fitted(corpus, work, learner, recipe, f"checkpoint-{origin.manifest.version}")
+
+
+def _learn(recipe: Recipe, corpus: Corpus, root: Path, work: Path, encoding: str) -> Learner:
+    fitted = partial(_fitted, corpus, work)
     torch.manual_seed(recipe.seed)
     settings, inventory = recipe.network, corpus.inventory
     if isinstance(settings, SpanNetwork):

@@ -4,7 +4,7 @@ Every scale is fixed here, so a sentence's result cannot depend on its batch.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -104,6 +104,19 @@ def quantised(
         elif isinstance(layer, nn.Embedding) and layer.weight.numel() > 1 << 19:
             module.set_submodule(name, Int8Embedding(layer))
     return module
+
+
+def dequantised(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """From an exported graph's tensors, those of the float layers that it was made from."""
+    floats = dict(stored)
+    for name, values in stored.items():
+        layer, _, part = name.rpartition(".")
+        if part == "weight_scale":
+            weight = (stored[f"{layer}.weight"] * values).T * stored.get(f"{layer}.shrink", 1)
+            floats[f"{layer}.weight"] = weight.contiguous()
+        elif part == "table":
+            floats[f"{layer}.weight"] = values * stored[f"{layer}.scales"]
+    return floats
 
 
 def _closest(layer: nn.Linear, inputs: Tensor, smoothings: Sequence[float]) -> Int8Linear:

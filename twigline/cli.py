@@ -82,6 +82,9 @@ def _command_line() -> argparse.ArgumentParser:
     train.add_argument("recipe", metavar="RECIPE", help="a TOML file, or a built-in recipe's name")
     train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the model folder")
     train.add_argument(
+        "--start-from", metavar="MODEL", help="go on from this model's weights: a name or a folder"
+    )
+    train.add_argument(
         "--data",
         type=Path,
         metavar="DIR",
@@ -158,7 +161,9 @@ def _train(options: argparse.Namespace) -> None:
     from twigline.training.recipe import find_recipe, read_recipe
 
     path, root = find_recipe(options.recipe)
-    train(read_recipe(path), options.data or root, options.out, options.encoding)
+    train(
+        read_recipe(path), options.data or root, options.out, options.encoding, options.start_from
+    )
 
 
 def _evaluate(options: argparse.Namespace) -> None:

@@ -68,9 +68,9 @@ def train(tmp_path, monkeypatch):
         "\n".join(" ".join(Tree.from_string(t).words) for t in trees)
     )
 
-    def run(network, out="out"):
+    def run(network, out="out", *options):
         (tmp_path / "recipe.toml").write_text(RECIPE + network)
-        main(["train", "recipe.toml", "--out", out])
+        main(["train", "recipe.toml", "--out", out, *options])
         return twigline.load(out)
 
     return run
@@ -130,6 +130,28 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
     torch.testing.assert_close(broken["learner"], whole["learner"], rtol=0, atol=0)
     with pytest.raises(SystemExit, match="another recipe"):
         train(network.replace("hidden = 32", "hidden = 8"), "broken")
+
+
+@pytest.mark.parametrize(
+    "network", [GREEDY, "quantise = false" + GREEDY, SPANS], ids=["greedy", "float", "spans"]
+)
+def test_training_goes_on_from_an_exported_model(train, tmp_path, monkeypatch, network):
+    write_random_encoder(tmp_path / "encoder")
+    first = train(network, "first")
+    monkeypatch.setattr(optimisers.Descent, "step", lambda *_: None)  # It must know it all already.
+    second = train(network, "second", "--start-from", "first")
+    assert evaluate(second, HELD_OUT).f1 > 95
+    assert first.manifest.version in second.manifest.credits[-1]
+    with pytest.raises(SystemExit, match="network differs"):
+        train(network.replace("hidden = 32", "hidden = 8"), "third", "--start-from", "first")
+
+
+def test_a_model_to_start_from_must_suit_the_recipe_and_the_trees(train, tmp_path):
+    with pytest.raises(SystemExit, match="must be 'spans'"):
+        train(GREEDY, "out", "--start-from", "accurate")
+    (tmp_path / "train.mrg").write_text("(S (NOVEL (NN cats)) (VP (VERB sleep)))\n" * 20)
+    with pytest.raises(SystemExit, match="lacks these tags or labels: NOVEL VERB"):
+        train(GREEDY, "out", "--start-from", "fast")
 
 
 def test_a_folder_of_other_files_is_never_replaced(train, tmp_path):
