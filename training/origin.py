@@ -40,7 +40,7 @@ class Origin:
             for graph in self.parts.networks
             for name, weights in _graph_weights(self._folder / f"{graph}.onnx").items()
         } | {name: torch.tensor(array) for name, array in self.parts.arrays.items()}
-        own = {
+        own: dict[str, Tensor] = {
             name: weights
             for graph, module in learner.graphs().items()
             for name, weights in module.named_parameters(graph)
