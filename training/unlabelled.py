@@ -13,28 +13,28 @@ from twigline.model.treebank import read_treebank
 from twigline.model.words import normal_words
 from twigline.training.conllu import read_paragraphs
 
-# The share of each source's sentences. Questions, news and the web are scarce, so all are kept.
+# The share of each source's sentences. Large sources of one genre would outweigh the rest.
 SHARES = {
-    "commonvoice/sentences": 0.9,
+    "commonvoice/sentences": 1,
     "disflqa/questions": 1,
-    "gap/sentences": 0.5,
-    "litbank/fiction": 0.2,
+    "gap/sentences": 1,
+    "litbank/fiction": 0.5,
     "nq-open/questions": 1,
     "ntrex/news": 1,
-    "oanc/911report": 0.4,
-    "oanc/biomed": 0.05,
-    "oanc/government": 0.5,
-    "oanc/non-fiction": 0.5,
-    "oanc/plos": 0.15,
+    "oanc/911report": 1,
+    "oanc/biomed": 0.5,
+    "oanc/government": 1,
+    "oanc/non-fiction": 1,
+    "oanc/plos": 1,
     "oanc/sense-sample-other": 1,
-    "oanc/sense-sample-slate": 0.7,
-    "oanc/sense-sample-spoken": 0.7,
-    "oanc/travel_guides": 0.2,
-    "onestop/news": 0.8,
-    "sgd/user-turns": 0.15,
-    "squality/stories": 0.6,
-    "squality/summaries": 0.3,
-    "wikisplit/sentences": 0.2,
+    "oanc/sense-sample-slate": 1,
+    "oanc/sense-sample-spoken": 1,
+    "oanc/travel_guides": 0.8,
+    "onestop/news": 1,
+    "sgd/user-turns": 0.2,
+    "squality/stories": 1,
+    "squality/summaries": 1,
+    "wikisplit/sentences": 1,
 }
 _MAX_WORDS = 70
 
