@@ -5,33 +5,39 @@ CORPORA ?= corpora
 MODELS ?= models
 JOBS ?= 2
 
-.PHONY: weights labels greynir lock
+.PHONY: weights greynir lock
 .SECONDARY:
 
-weights: $(MODELS)/fast/manifest.json $(MODELS)/accurate/manifest.json
-	for model in fast accurate; do \
-		rm -rf model/weights/$$model && cp -r $(MODELS)/$$model model/weights/; \
-	done
+weights: $(MODELS)/fast-again/manifest.json $(MODELS)/accurate/manifest.json
+	rm -rf model/weights/fast model/weights/accurate
+	cp -r $(MODELS)/fast-again model/weights/fast
+	cp -r $(MODELS)/accurate model/weights/accurate
 
 $(MODELS)/%/manifest.json: | $(CORPORA)/unlabelled/.chosen
 	twigline train $* --data $(CORPORA) --out $(@D)
 
 $(MODELS)/fast/manifest.json $(MODELS)/accurate/manifest.json: | $(CORPORA)/labelled/.done
 
+$(MODELS)/fast-again/manifest.json: | $(MODELS)/fast/manifest.json $(CORPORA)/self/.done
+	twigline train fast-again --data $(CORPORA) --start-from $(MODELS)/fast --out $(@D)
+
 $(CORPORA)/unlabelled/.chosen:
 	python -m twigline.training.unlabelled $(CORPORA)
 	touch $@
 
-$(CORPORA)/labelled/.done: | $(CORPORA)/unlabelled/.chosen $(MODELS)/teacher/manifest.json
-	$(MAKE) labels
-	touch $@
+$(CORPORA)/labelled/.done: $(MODELS)/teacher/manifest.json
+$(CORPORA)/self/.done: $(MODELS)/accurate/manifest.json
 
-labels: $(patsubst $(CORPORA)/unlabelled/%.txt,$(CORPORA)/labelled/%.mrg,$(wildcard $(CORPORA)/unlabelled/*.txt))
-
-$(CORPORA)/labelled/%.mrg: $(CORPORA)/unlabelled/%.txt
+# Labels each text with the model named above.
+$(CORPORA)/labelled/.done $(CORPORA)/self/.done: | $(CORPORA)/unlabelled/.chosen
 	mkdir -p $(@D)
-	twigline parse $< --input lines --model $(MODELS)/teacher --jobs $(JOBS) > $@.draft
-	mv $@.draft $@
+	set -e; for text in $(CORPORA)/unlabelled/*.txt; do \
+		trees=$(@D)/$$(basename $$text .txt).mrg; \
+		[ -f $$trees ] && continue; \
+		twigline parse $$text --input lines --model $(<D) --jobs $(JOBS) > $$trees.draft; \
+		mv $$trees.draft $$trees; \
+	done
+	touch $@
 
 greynir: $(MODELS)/greynir-greedy/manifest.json $(MODELS)/greynir-chart/manifest.json
 
