@@ -17,7 +17,8 @@ from twigline.training.vectors import hellinger_pca, read_vectors
     "path", sorted(Path(twigline.training.__file__).parent.glob("recipes/*")), ids=lambda p: p.stem
 )
 def test_built_in_recipes_are_valid(path):
-    assert read_recipe(find_recipe(path.stem)[0]).name == path.stem
+    # A second round keeps the name of the model that it trains further.
+    assert read_recipe(find_recipe(path.stem)[0]).name == path.stem.removesuffix("-again")
 
 
 def test_a_recipe_changes_and_removes_what_it_extends():
